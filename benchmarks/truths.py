@@ -1,0 +1,58 @@
+"""The histories on which coverage is measured."""
+
+import numpy as np
+
+import darksector as ds
+
+
+def _with_dark_energy(z, ln_density, omega_m=0.3153):
+    return np.sqrt(omega_m * (1 + z) ** 3 + (1 - omega_m) * np.exp(ln_density))
+
+
+def thawing(z, omega_m=0.3153):
+    """w_DE rises from -1 to -0.6, most of the way since z = 0.2."""
+    return _with_dark_energy(z, 3 * 0.4 / 6 * (1 - (1 + z) ** -6.0), omega_m)
+
+
+def transition(z, omega_m=0.3153):
+    """w_DE steps from -1.2 to -0.8 around z = 0.35, over 0.15 in ln(1+z)."""
+    step = np.log(np.cosh((np.log1p(z) - 0.3) / 0.15) / np.cosh(0.3 / 0.15))
+    return _with_dark_energy(z, -3 * 0.2 * 0.15 * step, omega_m)
+
+
+def oscillating(z, omega_m=0.3153):
+    """w_DE = -1 + 0.2 sin(2 pi ln(1+z))."""
+    return _with_dark_energy(z, 3 * 0.2 / (2 * np.pi) * (1 - np.cos(2 * np.pi * np.log1p(z))), omega_m)
+
+
+def emergent(z, omega_m=0.3153):
+    """rho_DE ~ 1 - tanh(log10(1+z))."""
+    return _with_dark_energy(z, np.log1p(-np.tanh(np.log10(1 + z))), omega_m)
+
+
+def braneworld(z, omega_m=0.3153):
+    """The self-accelerating DGP model."""
+    return (1 - omega_m) / 2 + np.sqrt(omega_m * (1 + z) ** 3 + (1 - omega_m) ** 2 / 4)
+
+
+def chaplygin(z, omega_m=0.3153):
+    """A generalised Chaplygin gas with alpha = 1, and baryons."""
+    return np.sqrt(0.05 * (1 + z) ** 3 + 0.95 * np.sqrt(0.87 + 0.13 * (1 + z) ** 6))
+
+
+def late_phantom(z, omega_m=0.3153):
+    """w_DE = -1 - 0.5 / (1+z)^10."""
+    return _with_dark_energy(z, -3 * 0.5 / 10 * (1 - (1 + z) ** -10.0), omega_m)
+
+
+HELD_OUT = (emergent, braneworld, chaplygin, late_phantom)  # played no part in choosing any prior
+TRUTHS = {
+    "lcdm": ds.model("lcdm"),
+    "w0-wa": ds.model("cpl", w0=-0.75, wa=-0.86),
+    "interacting": ds.model("interacting", xi=1 / 6),
+    "phantom": ds.model("wcdm", w_de=-1.25),
+    "steep w0-wa": ds.model("cpl", w0=-0.45, wa=-1.8, omega_m=0.35),
+    "warm": ds.model("wdm", w_dm=0.1),
+    **{history.__name__: ds.Model(history.__name__, history) for history in (thawing, transition, oscillating, *HELD_OUT)},
+}
+DATA = (("cc",), ("cc", "pantheon+"), ("cc", "pantheon+", "desi-dr2"))

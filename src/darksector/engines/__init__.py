@@ -1,0 +1,1 @@
+"""The engines: each takes data to a Posterior."""

@@ -1,0 +1,46 @@
+"""The papers' Gaussian processes: zero mean, optimised hyperparameters, linear error propagation."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..numerics.kernels import Kernel
+from ..numerics.regression import GaussianProcess
+from ..posterior.posterior import Posterior
+from ..posterior.process import Process
+from .base import Job
+from .published import UNCALIBRATED, DmEos, Interaction, Published
+
+DRAWS = 4000  # for Posterior.draws; bands use none
+
+
+@dataclass(frozen=True)
+class PublishedGP(Published):
+    kernel: str = "se"
+
+    def __post_init__(self) -> None:
+        Kernel(self.kernel)
+
+    def fit(self, job: Job) -> Posterior:
+        converted = self.convert(job)
+        (z, order), y, noise = converted.observations
+        gp = GaussianProcess(z, y, cov=noise, order=order, kernel=self.kernel)
+        H0, unit = self.normalisation(job, converted, gp.predict(0.0, int(converted.variable == "D")).mean[0])
+        history = Process(gp.conditioned, converted.variable, unit, H0, self.normalises_each_draw(job.data))
+        fitted = np.empty(len(z))
+        for k in np.unique(order).tolist():
+            fitted[order == k] = gp.conditioned.mean(z[order == k], k)
+        kernel = gp.kernel
+        found = f"Hyperparameters: amplitude = {kernel.amplitude:.5g}, length = {kernel.length:.4g}"
+        found += f", alpha = {kernel.alpha:.3g}" * (self.kernel == "rq") + f"; ln L = {gp.ln_likelihood:.4f}."
+        return job.posterior(history, np.ones(DRAWS), {}, converted.pulls(fitted), [UNCALIBRATED, found])
+
+
+@dataclass(frozen=True)
+class DmEosGP(PublishedGP, DmEos):
+    pass
+
+
+@dataclass(frozen=True)
+class InteractionGP(PublishedGP, Interaction):
+    pass

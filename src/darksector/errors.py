@@ -1,0 +1,31 @@
+"""How a user's mistake is reported."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from numbers import Integral
+
+
+class InputError(ValueError):
+    """A mistake in the data or the settings. The message names the cause and the cure."""
+
+
+class FitWarning(UserWarning):
+    """The result exists but should not be trusted as it stands."""
+
+
+def choose(name: object, options: Iterable[str], what: str) -> str:
+    """Return `name` if it is one of `options`; otherwise raise, suggesting the nearest spelling."""
+    options = list(options)
+    if isinstance(name, str) and name in options:
+        return name
+    spelled = {option.lower(): option for option in options}
+    close = get_close_matches(str(name).lower(), spelled, n=1)
+    hint = f" Did you mean '{spelled[close[0]]}'?" if close else ""
+    raise InputError(f"Unknown {what} '{name}'.{hint} Choose from: {', '.join(options)}.")
+
+
+def count(value: object, what: str, least: int, most: int) -> int:
+    """Return `value` if it is a whole number within the limits."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) <= most:
+        raise InputError(f"{what} must be a whole number from {least:,} to {most:,}, not {value!r}.")
+    return int(value)

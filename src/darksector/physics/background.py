@@ -1,0 +1,98 @@
+"""The expansion history at chosen redshifts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..errors import InputError
+from ..limits import MAX_GRID, MAX_REDSHIFT
+from ..numerics.arrays import Array, RowError, vector
+
+C = 299_792.458  # km/s
+
+NO_SCALE = (
+    "These data fix no absolute scale, so H0 is unconstrained. Add chronometers (cc) or a prior on H0, "
+    "M_B or r_d (such as --assume H0=73.04+-1.04), or ask for a dimensionless quantity such as E or q."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Background:
+    """H, its derivatives in z, and the comoving distance, each of shape (draws, len(z)).
+
+    They are held without dimensions, so that whatever needs no H0 works where the data give none.
+    """
+
+    z: Array
+    expansion: Sequence[Array]  # E = H / H0, then as many of E' and E'' as exist
+    D: Array  # H0 D_M / c
+    scale: Array | None = None  # H0 in km/s/Mpc, of shape (draws, 1)
+    too_rough: Sequence[str] = ()  # why each missing derivative is missing
+
+    @classmethod
+    def from_distance(
+        cls, z: Array, distance: Sequence[Array], scale: Array | None, too_rough: Sequence[str] = ()
+    ) -> "Background":
+        """From D and up to three of its derivatives, by E = 1 / D'."""
+        D, slope, *higher = distance
+        E = 1 / slope
+        expansion = [E]
+        if higher:
+            expansion.append(-higher[0] * E**2)
+        if higher[1:]:
+            expansion.append(2 * expansion[1] ** 2 / E - higher[1] * E**2)
+        return cls(z, expansion, D, scale, too_rough)
+
+    def _derivative(self, order: int) -> Array:
+        if order >= len(self.expansion):
+            raise InputError(self.too_rough[order - len(self.expansion)])
+        return self.expansion[order]
+
+    @property
+    def E(self) -> Array:
+        return self._derivative(0)
+
+    @property
+    def dE(self) -> Array:
+        return self._derivative(1)
+
+    @property
+    def d2E(self) -> Array:
+        return self._derivative(2)
+
+    @property
+    def H0(self) -> Array:
+        if self.scale is None:
+            raise InputError(NO_SCALE)
+        return self.scale
+
+    @property
+    def H(self) -> Array:
+        return self.H0 * self.E
+
+    @property
+    def dH(self) -> Array:
+        return self.H0 * self.dE
+
+    @property
+    def d2H(self) -> Array:
+        return self.H0 * self.d2E
+
+    @property
+    def D_M(self) -> Array:
+        return C / self.H0 * self.D
+
+
+def redshift_grid(z: ArrayLike) -> Array:
+    """Check the redshifts at which a result is asked for."""
+    try:
+        z = vector(z, "z")
+    except RowError:
+        raise InputError("The redshifts asked for must be finite.") from None
+    if len(z) > MAX_GRID:
+        raise InputError(f"{len(z):,} redshifts are past the limit of {MAX_GRID:,}. Ask for a coarser grid.")
+    if np.any((z < 0) | (z > MAX_REDSHIFT)):
+        raise InputError(f"Ask for redshifts from 0 to {MAX_REDSHIFT:g}, not {z.min():g} to {z.max():g}.")
+    return z

@@ -1,0 +1,56 @@
+"""Expansion histories tabulated in x = ln(1+z), from which a Background follows at any redshift."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal
+
+import numpy as np
+
+from ..limits import MAX_REDSHIFT
+from ..numerics.arrays import Array
+from ..numerics.chebyshev import Basis
+from .background import Background
+
+REACH = float(np.log1p(MAX_REDSHIFT))
+
+Variable = Literal["ln_E", "E", "D"]
+
+
+@lru_cache(maxsize=16)
+def fine_basis(breaks: tuple[float, ...] = ()) -> Basis:
+    """A basis out to the highest redshift allowed, fine enough for third derivatives of sharp features."""
+    return Basis.spanning(REACH, 24, 1.0, [0.25, 0.5, 0.75, 1.0, 1.25, 1.5, *breaks])
+
+
+def distance(basis: Basis, inverse_E: Array, x: Array) -> Array:
+    """D, the integral of dz / E, at `x` from 1/E at the nodes. Interpolating D / x keeps it exact near 0."""
+    return x * basis.evaluate(basis.integrate(inverse_E * np.exp(basis.nodes)) / basis.nodes, x)
+
+
+@dataclass(frozen=True, eq=False)
+class Curves:
+    """One row of `values` for each draw: the `variable` at the nodes of `basis`."""
+
+    basis: Basis
+    values: Array
+    H0: Array | None
+    variable: Variable = "ln_E"
+    too_rough: tuple[str, ...] = ()  # one reason for each derivative that does not exist
+
+    def background(self, z: Array) -> Background:
+        x = np.log1p(z)
+        panels = 1 + int(np.searchsorted(self.basis.edges[1:-1], x.max()))
+        basis = Basis(self.basis.edges[: panels + 1], self.basis.size)
+        values = self.values[:, : len(basis.nodes)]
+        scale = None if self.H0 is None else self.H0[:, None]
+
+        f, f1, f2 = (basis.evaluate(values, x, order) for order in range(3))
+        slope, curvature = f1 / (1 + z), (f2 - f1) / (1 + z) ** 2
+        if self.variable == "D":
+            third = (basis.evaluate(values, x, 3) - 3 * f2 + 2 * f1) / (1 + z) ** 3
+            return Background.from_distance(z, [f, slope, curvature, third], scale)
+        if self.variable == "E":
+            return Background(z, [f, slope, curvature], distance(basis, 1 / values, x), scale)
+        E = np.exp(np.where(z > 0, f, 0))
+        expansion = [E, E * slope, E * (curvature + slope**2)][: 3 - len(self.too_rough)]
+        return Background(z, expansion, distance(basis, np.exp(-values), x), scale, self.too_rough)

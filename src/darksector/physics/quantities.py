@@ -1,0 +1,165 @@
+"""Every quantity, written once as a function of a Background and of what must be assumed.
+
+Densities and pressures are in units of today's critical density. A prime is d/dz.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from inspect import signature
+
+import numpy as np
+
+from ..errors import InputError, choose
+from ..numerics.arrays import Array, numbers
+from .assumptions import DEFAULTS
+from .background import Background, C
+
+Value = Array | float
+
+
+def D_V(bg: Background) -> Array:
+    """D_V = (z D_M^2 D_H)^(1/3)."""
+    return np.cbrt(bg.z * bg.D_M**2 * C / bg.H)
+
+
+def mu(bg: Background) -> Array:
+    """The distance modulus, 5 log10(D_L / Mpc) + 25."""
+    return 5 * np.log10((1 + bg.z) * bg.D_M) + 25
+
+
+def q(bg: Background) -> Array:
+    """The deceleration parameter, (1+z) E'/E - 1."""
+    return (1 + bg.z) * bg.dE / bg.E - 1
+
+
+def jerk(bg: Background) -> Array:
+    """j = q^2 + (1+z)^2 E''/E."""
+    return (1 + bg.z) ** 2 * bg.d2E / bg.E + q(bg) ** 2
+
+
+def Om(bg: Background) -> Array:
+    """(E^2 - 1) / ((1+z)^3 - 1), which is Omega_m in LCDM; today, its limit 2 E'/3."""
+    today = bg.z < 1e-8
+    ratio = (bg.E**2 - 1) / np.where(today, 1, (1 + bg.z) ** 3 - 1)
+    return np.where(today, 2 * bg.E * bg.dE / 3, ratio) if today.any() else ratio
+
+
+def pressure(bg: Background) -> Array:
+    """The total pressure, 2 (1+z) E E'/3 - E^2."""
+    return bg.E * (2 / 3 * (1 + bg.z) * bg.dE - bg.E)
+
+
+def rho_de(bg: Background, omega_de: Value) -> Array:
+    """What is left for dark energy if all matter is cold and conserved: E^2 - (1 - Omega_DE)(1+z)^3."""
+    return bg.E**2 - (1 - omega_de) * (1 + bg.z) ** 3
+
+
+def w_de(bg: Background, omega_de: Value) -> Array:
+    """Dark energy's equation of state if it has all the pressure."""
+    return pressure(bg) / rho_de(bg, omega_de)
+
+
+def _conserved_de(bg: Background, omega_de: Value, w_de: Value) -> Array:
+    return np.asarray(omega_de * (1 + bg.z) ** (3 * (1 + w_de)))
+
+
+def _conserved_dm(bg: Background, omega_de: Value, omega_b: Value, w_de: Value) -> Array:
+    return bg.E**2 - omega_b * (1 + bg.z) ** 3 - _conserved_de(bg, omega_de, w_de)
+
+
+def w_dm(bg: Background, omega_de: Value, omega_b: Value, w_de: Value) -> Array:
+    """Dark matter's equation of state if nothing interacts (arXiv:2505.09470, equation 13)."""
+    return (pressure(bg) - w_de * _conserved_de(bg, omega_de, w_de)) / _conserved_dm(bg, omega_de, omega_b, w_de)
+
+
+def _coupled_de(bg: Background, w_de: Value) -> Array:
+    if np.any(np.equal(w_de, 0)):
+        raise InputError("An interaction is undefined for w_de = 0: both fluids are then dust. Assume w_de < 0.")
+    return pressure(bg) / w_de
+
+
+def _coupled_dm(bg: Background, omega_b: Value, w_de: Value) -> Array:
+    return bg.E**2 - omega_b * (1 + bg.z) ** 3 - _coupled_de(bg, w_de)
+
+
+def _transfer(bg: Background, w_de: Value) -> Array:
+    """Q / 3H, from dark energy's continuity equation: (1 + w) rho_DE - (1+z) rho_DE'/3."""
+    pressure_slope = 2 / 3 * ((1 + bg.z) * (bg.E * bg.d2E + bg.dE**2) - 2 * bg.E * bg.dE)
+    return (1 + w_de) * _coupled_de(bg, w_de) - (1 + bg.z) * pressure_slope / (3 * w_de)
+
+
+def Q(bg: Background, w_de: Value) -> Array:
+    """kappa^2 Q / [H0^3 (1+z)^6], positive from dark matter to dark energy (arXiv:2505.04336, equation 8)."""
+    return 9 * bg.E * _transfer(bg, w_de) / (1 + bg.z) ** 6
+
+
+def w_dm_eff(bg: Background, omega_b: Value, w_de: Value) -> Array:
+    """Q / (3 H rho_DM) (arXiv:2505.04336, equation 7)."""
+    return _transfer(bg, w_de) / _coupled_dm(bg, omega_b, w_de)
+
+
+def w_de_eff(bg: Background) -> Array:
+    """w_DE - Q / (3 H rho_DE) (arXiv:2505.04336, equation 7). It is the same for every constant w_DE."""
+    return -1 - _transfer(bg, -1.0) / _coupled_de(bg, -1.0)
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """A function of a Background, whose further arguments name the assumptions it needs."""
+
+    name: str
+    function: Callable[..., Array]
+    label: str  # for Matplotlib
+    unit: str = ""
+    in_lcdm: float | None = None  # its value, where every LCDM universe has the same one
+    denominator: Callable[..., Array] | None = None  # a density whose zero is a pole; same arguments
+
+    @cached_property
+    def assumes(self) -> tuple[str, ...]:
+        return tuple(name for name in list(signature(self.function).parameters)[1:] if name in DEFAULTS)
+
+    def __call__(self, bg: Background, assumed: Mapping[str, Value]) -> Array:
+        values = numbers(self.function(bg, **{name: assumed[name] for name in self.assumes}), self.name)
+        try:
+            return np.broadcast_to(values, bg.D.shape)
+        except ValueError:
+            raise InputError(f"{self.name} must return one value for each draw and redshift, like bg.E.") from None
+
+
+HUBBLE = "km / (s Mpc)"
+QUANTITIES = {
+    quantity.name: quantity
+    for quantity in (
+        Quantity("H", lambda bg: bg.H, "$H$", HUBBLE),
+        Quantity("dH", lambda bg: bg.dH, "$dH/dz$", HUBBLE),
+        Quantity("E", lambda bg: bg.E, "$H/H_0$"),
+        Quantity("D_M", lambda bg: bg.D_M, r"$D_\mathrm{M}$", "Mpc"),
+        Quantity("D_H", lambda bg: C / bg.H, r"$D_\mathrm{H}$", "Mpc"),
+        Quantity("D_V", D_V, r"$D_\mathrm{V}$", "Mpc"),
+        Quantity("D_L", lambda bg: (1 + bg.z) * bg.D_M, r"$D_\mathrm{L}$", "Mpc"),
+        Quantity("mu", mu, r"$\mu$", "mag"),
+        Quantity("q", q, "$q$"),
+        Quantity("jerk", jerk, "$j$", in_lcdm=1),
+        Quantity("Om", Om, "$Om$"),
+        Quantity("w_total", lambda bg: pressure(bg) / bg.E**2, r"$w_\mathrm{total}$"),
+        Quantity("rho_de", rho_de, r"$\rho_\mathrm{DE}/\rho_\mathrm{c,0}$"),
+        Quantity("w_de", w_de, r"$w_\mathrm{DE}$", in_lcdm=-1, denominator=rho_de),
+        Quantity("w_dm", w_dm, r"$w_\mathrm{DM}$", in_lcdm=0, denominator=_conserved_dm),
+        Quantity("Q", Q, r"$\tilde{Q}$", in_lcdm=0),
+        Quantity("w_dm_eff", w_dm_eff, r"$w_\mathrm{DM}^\mathrm{eff}$", in_lcdm=0, denominator=_coupled_dm),
+        Quantity("w_de_eff", w_de_eff, r"$w_\mathrm{DE}^\mathrm{eff}$", in_lcdm=-1, denominator=lambda bg: -pressure(bg)),
+    )
+}
+
+QuantityLike = str | Callable[..., Array]
+
+
+def quantity(which: QuantityLike) -> Quantity:
+    """A quantity by name, or the user's own function of a Background."""
+    if isinstance(which, Quantity):
+        return which
+    if callable(which):
+        name = getattr(which, "__name__", "<lambda>").replace("<lambda>", "quantity")
+        return Quantity(name, which, name)
+    return QUANTITIES[choose(which, QUANTITIES, "quantity")]

@@ -1,0 +1,84 @@
+"""A quantity along redshift, with its uncertainty."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..display import Displayed, Grid, Section
+from ..numerics.arrays import Array
+
+if TYPE_CHECKING:
+    from astropy.table import Table
+
+COLUMNS = ("z", "value", "sigma", "lo68", "hi68", "lo95", "hi95")
+MARKS = "* beyond the data   ! near a pole: a density crosses zero"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Band(Displayed):
+    """`value` is the median and `sigma` half the 68% interval.
+
+    Under a published Gaussian-process recipe they are the plug-in value and the linearly propagated error.
+    """
+
+    name: str
+    z: Array
+    value: Array
+    sigma: Array
+    lo68: Array
+    hi68: Array
+    lo95: Array
+    hi95: Array
+    lcdm: Array  # the same quantity in flat LCDM fitted to the same data
+    extrapolated: Array  # True beyond the highest redshift of the data
+    pole: Array  # True where the density in the denominator is negative in at least 2.5% of the draws
+    unit: str = ""
+    assumed: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def deviation(self) -> Array:
+        """The distance from LCDM in sigma. It is local: `significance` accounts for looking along z."""
+        with np.errstate(all="ignore"):
+            return np.where(self.sigma > 1e-10 * np.abs(self.value), (self.value - self.lcdm) / self.sigma, 0.0)
+
+    def to_table(self) -> "Table":
+        """An Astropy table, with units."""
+        from astropy.table import Table
+
+        names = (*COLUMNS, "lcdm", "deviation", "extrapolated", "pole")
+        return Table(
+            {name: getattr(self, name) for name in names},
+            units=dict.fromkeys((*COLUMNS[1:], "lcdm"), self.unit or None),
+            meta={"quantity": self.name, "assumed": dict(self.assumed)},
+        )
+
+    def describe(self, rows: int = 11) -> list[Section]:
+        shown = np.unique(np.linspace(0, len(self.z) - 1, rows).round().astype(int))
+        grid = Grid(
+            ("z", "value", "sigma", "95% interval", "LCDM", "deviation", ""),
+            [self._row(i) for i in shown],
+        )
+        title = f"{self.name} [{self.unit}]" if self.unit else self.name
+        if self.assumed:
+            title += ", assuming " + ", ".join(f"{name} = {text}" for name, text in self.assumed.items())
+        return [Section(title, [grid, *[MARKS] * bool(np.any((self.extrapolated | self.pole)[shown]))])]
+
+    def _row(self, i: int) -> tuple[str, ...]:
+        value, sigma, low, high, lcdm = (
+            rounded(column[i], self.sigma[i]) for column in (self.value, self.sigma, self.lo95, self.hi95, self.lcdm)
+        )
+        marks = "*" * int(self.extrapolated[i]) + "!" * int(self.pole[i])
+        return f"{self.z[i]:.3g}", value, sigma, f"{low} to {high}", lcdm, f"{self.deviation[i]:+z.1f}", marks
+
+
+def rounded(value: float, sigma: float) -> str:
+    """A number to the second significant digit of its error."""
+    if not (1e-9 < sigma < 1e7 and abs(value) < 1e9):
+        return f"{value:z.4g}"
+    return f"{value:z.{max(0, 1 - int(np.floor(np.log10(sigma))))}f}"
+
+
+def with_error(value: float, sigma: float) -> str:
+    return f"{rounded(value, sigma)} ± {rounded(sigma, sigma)}"

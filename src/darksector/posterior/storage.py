@@ -1,0 +1,91 @@
+"""The saved posterior: a NumPy .npz archive of plain arrays and one JSON document. Nothing is pickled.
+
+docs/output.md describes the format. A change to the fields of any class in RECORDS changes it: raise
+VERSION, and migrate older documents in `load`.
+"""
+
+import json
+import zipfile
+import zlib
+from collections.abc import Mapping
+from dataclasses import fields, is_dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..errors import InputError
+from ..files import atomic
+from ..limits import MAX_FILE_BYTES
+from ..numerics.arrays import Array
+from ..numerics.chebyshev import Basis
+from ..numerics.kernels import Kernel, Points
+from ..numerics.observations import Conditioned
+from ..physics.assumptions import Assumption
+from ..physics.curves import Curves
+from .posterior import Posterior
+from .process import Process
+from .records import Measured, Sampling
+
+FORMAT, VERSION = "darksector posterior", 1
+RECORDS = {
+    record.__name__: record
+    for record in (Posterior, Curves, Process, Conditioned, Kernel, Points, Basis, Assumption, Measured, Sampling)
+}
+
+
+def _encode(value: Any, arrays: dict[str, Array]) -> Any:
+    if isinstance(value, np.ndarray):
+        arrays[name := f"array{len(arrays)}"] = value
+        return {"array": name}
+    if type(value) in RECORDS.values():
+        names = [field.name for field in fields(value)] if is_dataclass(value) else value._fields
+        return {"record": type(value).__name__, "fields": {n: _encode(getattr(value, n), arrays) for n in names}}
+    if isinstance(value, Mapping):
+        return {"mapping": {name: _encode(item, arrays) for name, item in value.items()}}
+    if isinstance(value, tuple | list):
+        return [_encode(item, arrays) for item in value]
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _decode(value: Any, arrays: Mapping[str, Array]) -> Any:
+    match value:
+        case {"array": name}:
+            return arrays[name]
+        case {"record": name, "fields": items}:
+            return RECORDS[name](**_decode({"mapping": items}, arrays))
+        case {"mapping": items}:
+            return {name: _decode(item, arrays) for name, item in items.items()}
+        case list():
+            return tuple(_decode(item, arrays) for item in value)
+    return value
+
+
+def save(posterior: Posterior, path: Path) -> None:
+    arrays: dict[str, Any] = {}
+    document = json.dumps({"format": FORMAT, "version": VERSION, "posterior": _encode(posterior, arrays)})
+    with atomic(path) as file:
+        np.savez(file, document=np.array(document), **arrays)
+
+
+def load(path: Path) -> Posterior:
+    try:
+        with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
+            if sum(member.file_size for member in archive.zip.infolist()) > MAX_FILE_BYTES:
+                raise InputError(f"{path} unpacks to more than the limit of {MAX_FILE_BYTES:,} bytes.")
+            document = json.loads(archive["document"].item())
+            if document["format"] == FORMAT and document["version"] > VERSION:
+                raise InputError(
+                    f"{path} has format version {document['version']}, and this darksector reads up to {VERSION}. "
+                    "Upgrade darksector."
+                )
+            posterior = _decode(document["posterior"], archive)
+            if isinstance(posterior, Posterior):
+                return posterior
+    except InputError:
+        raise
+    except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    except (OSError, ValueError, LookupError, TypeError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error):
+        pass
+    raise InputError(f"{path} is damaged, or is not a saved darksector posterior. Copy it again or repeat the run.")

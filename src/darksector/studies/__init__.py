@@ -1,0 +1,1 @@
+"""Questions that take many fits: mocks, calibration, significance, consistency, scans and comparisons."""
