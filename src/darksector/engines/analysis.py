@@ -59,6 +59,9 @@ class Analysis:
     def settings(self) -> dict[str, Any]:
         return {field.name: getattr(self.engine, field.name) for field in fields(self.engine)}
 
+    def for_mocks(self) -> "Analysis":
+        return replace(self, engine=self.engine.for_mocks())
+
     def job(self, data: Data, seed: int, runner: Runner | None = None) -> Job:
         if fitted := [name for name in self.assumed if name in self.engine.fits]:
             raise InputError(f"Method {self.method} fits {fitted[0]}, so it cannot be assumed. Leave it out.")

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from math import erfc, sqrt
 from typing import ClassVar
@@ -47,6 +47,10 @@ class Job:
     @cached_property
     def lcdm(self) -> LCDMFit:
         return LCDMFit(self.likelihood, self.scales)
+
+    def detached(self) -> "Job":
+        """This job without its runner, fit to be sent to a worker."""
+        return replace(self, runner=Runner())
 
     def posterior(
         self,

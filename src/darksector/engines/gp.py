@@ -17,11 +17,11 @@ from ..numerics.kernels import Kernel, Points
 from ..numerics.tempering import correct
 from ..numerics.weights import normalised, resample
 from ..physics.assumptions import SCALES
-from ..physics.curves import REACH, Curves
+from ..physics.curves import REACH, STRETCH, Curves, stretched
 from ..posterior.posterior import Posterior
 from .base import Engine, Job
 
-SLOPE, SLOPE_WIDTH = 1.0, 1.0  # the prior on d ln H / dx, before the process adds to it
+SLOPE, SLOPE_WIDTH = 0.8, 1.0  # the prior on d ln H / dx, before the process adds to it
 GRID = 3  # Gauss-Legendre points for each hyperparameter
 
 
@@ -47,7 +47,7 @@ def _process_features(basis: Basis, kernel: Kernel, stretch: float) -> Array:
     order, coarse = int(min(2, kernel.shape.derivatives)), Basis(basis.edges, basis.size - 2)
     x = np.append(coarse.nodes, 0.0)
     bend = stretch * np.exp(-x)
-    t, rate = (1 - stretch) * x + stretch - bend, 1 - stretch + bend
+    t, rate = stretched(x, stretch), 1 - stretch + bend
     # The chain rule, from derivatives in t to that of this order in x. The last row is the slope today.
     chain = np.diag(rate) if order == 1 else np.hstack([np.diag(-bend), np.diag(rate**2)])
     chain[-1] = np.arange(order * len(x)) == len(x) - 1
@@ -74,9 +74,9 @@ class CalibratedGP(Engine):
     """
 
     kernel: str = "se"
-    amplitude: tuple[float, float] = (2.0, 4.0)
-    length: tuple[float, float] = (0.42, 0.52)
-    stretch: float = 0.8
+    amplitude: tuple[float, float] = (1.0, 2.0)
+    length: tuple[float, float] = (0.39, 0.45)
+    stretch: float = STRETCH
     draws: int = 4000
 
     def __post_init__(self) -> None:

@@ -30,6 +30,7 @@ class Likelihood:
         x = self.basis.nodes
         self.z = np.expm1(x)
         self._terms: list[Term] = [TERMS[data_set.probe](data_set, self.basis) for data_set in data]
+        self.rows = sum(len(term.y) for term in self._terms)  # of the residuals, after compression
         self._constant = sum(term.constant for term in self._terms)
         self._mean = self.basis.integrate(np.diag(1 + self.z)) / x  # from 1/H to D_M / c x
         self._standardised = [t for t in self._terms if isinstance(t, SupernovaTerm) and t.offset.any()]

@@ -26,6 +26,7 @@ class State(NamedTuple):
 class Term(ABC):
     """chi^2 = |residuals|^2 + constant."""
 
+    y: Array  # the measurements, whitened and compressed
     constant = 0.0
 
     @abstractmethod
@@ -98,13 +99,13 @@ class BAOTerm(Term):
             "ln_r_d": -(transverse + radial)[:, None],
         }
         self._white = data.noise.whiten(np.diag(factor * (C * x) ** transverse * C**radial))
-        self._y = data.noise.whiten(data.value[:, None])[:, 0]
+        self.y = data.noise.whiten(data.value[:, None])[:, 0]
 
     def _products(self, state: State) -> Array:
         return np.asarray(np.exp(sum(np.dot(getattr(state, name), power.T) for name, power in self._powers.items())))
 
     def residuals(self, state: State) -> Array:
-        return np.asarray(self._products(state) @ self._white.T - self._y)
+        return np.asarray(self._products(state) @ self._white.T - self.y)
 
     def slopes(self, state: State) -> dict[str, Array]:
         outer = self._white * self._products(state)[:, None, :]

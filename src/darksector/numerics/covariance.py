@@ -12,6 +12,7 @@ from ..limits import MAX_MATRIX
 from .arrays import Array, numbers, require, vector
 
 STRIP = 256  # rows handled at once, so that a large matrix needs no second copy
+PULLED = 5000
 ROUNDING = 1e-3  # asymmetry, relative to the errors, that printed digits can explain
 
 
@@ -31,6 +32,13 @@ class Covariance(ABC):
 
     @abstractmethod
     def _matrix(self) -> Array: ...
+
+    def pulls(self, residuals: Array) -> Array:
+        """Each residual in sigma, given all the others. Past PULLED rows, correlations are ignored."""
+        if len(residuals) > PULLED:
+            return residuals / np.sqrt(self.variance)
+        white = self.whiten(np.eye(len(residuals)))
+        return (white @ residuals) @ white / np.linalg.norm(white, axis=0)
 
     def take(self, rows: Array) -> "Covariance":
         """The covariance of these rows alone."""

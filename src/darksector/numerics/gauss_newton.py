@@ -6,6 +6,9 @@ import numpy as np
 
 from .arrays import Array
 
+ITERATIONS = 300
+TOLERANCE = 1e-4  # a change in the cost too small to matter
+
 # From parameters (n, p), and which n of the problems they belong to, to residuals and their Jacobian.
 Linearisation = Callable[[Array, Array], tuple[Array, Array]]
 
@@ -23,7 +26,7 @@ def _step(residuals: Array, jacobian: Array, offset: Array, damping: Array) -> A
 
 
 def minimise(
-    linearise: Linearisation, start: Array, anchor: Array, tolerance: float = 1e-4, iterations: int = 300
+    linearise: Linearisation, start: Array, anchor: Array
 ) -> tuple[Array, Array, Array]:
     """Minimise |residuals(u)|^2 + |u - anchor|^2 for each row of `start` (Levenberg-Marquardt).
 
@@ -33,7 +36,7 @@ def minimise(
     residuals, jacobian = linearise(u, active)
     cost = np.sum(residuals**2, axis=1) + np.sum((u - anchor) ** 2, axis=1)
     damping = np.zeros(len(u))
-    for _ in range(iterations):
+    for _ in range(ITERATIONS):
         trial = u[active] + _step(residuals[active], jacobian[active], (u - anchor)[active], damping[active])
         with np.errstate(all="ignore"):
             new_residuals, new_jacobian = linearise(trial, active)
@@ -44,7 +47,7 @@ def minimise(
         u[moved], cost[moved] = trial[better], new_cost[better]
         residuals[moved], jacobian[moved] = new_residuals[better], new_jacobian[better]
         damping[active] = np.where(better, damping[active] / 3, damping[active] * 5 + 1)
-        active = active[~(np.abs(gain) < tolerance) & (damping[active] < 1e20)]
+        active = active[~(np.abs(gain) < TOLERANCE) & (damping[active] < 1e20)]
         if not len(active):
             break
     return u, residuals, jacobian

@@ -1,7 +1,8 @@
 """Choosing a kernel's hyperparameters, or averaging over them. Everything here is in their logarithms."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 from itertools import product
 
 import numpy as np
@@ -48,19 +49,29 @@ class Search:
             limits = grid[[max(best - 1, 0), min(best + 1, len(grid) - 1)]]
         return float(grid[best]), float(ln_likelihood[best])
 
-    def optimum(self, data: Reduced) -> Kernel:
+    def polished(self, data: Reduced, near: Kernel) -> Kernel:
+        """The optimum, given that of a coarser version of the same data."""
+        low, high = np.clip([near.length / 1.3, near.length * 1.3], *self.ranges["length"])
+        found = replace(self, ranges={**self.ranges, "length": (low, high)}).optimum(data, scanned=2)
+        return found if abs(np.log(found.length / near.length)) < 0.25 else self.optimum(data)
+
+    def optimum(self, data: Reduced, scanned: int = 20) -> Kernel:
         """The highest marginal likelihood, climbing from each of the best peaks of a scan in length."""
         from scipy.optimize import minimize, minimize_scalar
 
-        lengths, alphas = self._grid(self._limits("length"), 20), self._limits("alpha")
+        lengths, alphas = self._grid(self._limits("length"), scanned), self._limits("alpha")
+
+        @cache
+        def profile(*shape: float) -> tuple[float, float]:
+            return self._profile(data, np.array(shape))
 
         def cost(shape: Array) -> float:
-            return -self._profile(data, shape)[1]
+            return -profile(*shape)[1]
 
         def climb(peak: int) -> Array:
             alpha = float(np.clip(0.0, *alphas))
             around = lengths[max(peak - 1, 0)], lengths[min(peak + 1, len(lengths) - 1)]
-            length = minimize_scalar(lambda s: cost(np.array([s, alpha])), bounds=around, options={"xatol": 2e-4}).x
+            length = minimize_scalar(lambda s: cost(np.array([s, alpha])), bounds=around, options={"xatol": 1e-3}).x
             shape = np.array([length, alpha])
             if alphas[0] == alphas[1]:
                 return shape
@@ -72,7 +83,7 @@ class Search:
         peaks = np.flatnonzero((scan[1:-1] <= scan[:-2]) & (scan[1:-1] <= scan[2:]))
         peaks = sorted(peaks[scan[peaks + 1] < scan.min() + 20], key=lambda peak: scan[peak + 1])[:3]
         shape = min(map(climb, peaks), key=cost)
-        return self._kernel(self._profile(data, shape)[0], shape)
+        return self._kernel(profile(*shape)[0], shape)
 
     def posterior(self, data: Reduced) -> list[tuple[float, Kernel]]:
         """Weighted kernels that stand for the posterior, under log-uniform priors."""

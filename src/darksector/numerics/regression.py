@@ -157,24 +157,25 @@ def _train(
         poor = data.misfit > data.freedom + 5 * np.sqrt(2 * data.freedom)
         return (poor and panels == 1) or ((poor or panels == 1) and data.misses_structure(reduced(4 * panels)))
 
+    def loss_of(data: Reduced) -> float:
+        return float(np.mean([data.loss(kernel) for _, kernel in components[:: 1 + len(components) // 8]]))
+
     panels = 1
-    while True:
-        if not too_coarse(panels):
-            data = reduced(panels)
-            best = search.optimum(data)
-            components = search.posterior(data) if marginalise else [(1.0, best)]
-            loss = sum(weight * data.loss(kernel) for weight, kernel in components[:: 1 + len(components) // 10])
-            loss /= sum(weight for weight, _ in components[:: 1 + len(components) // 10])
-            if loss < TRAINING_LOSS:
-                break
+    while too_coarse(panels):
         panels *= 4
+    best = search.optimum(reduced(panels))
+    while True:
+        components = search.posterior(reduced(panels)) if marginalise else [(1.0, best)]
+        if (loss := loss_of(reduced(panels))) < TRAINING_LOSS:
+            break
+        panels *= 2 if panels > 1 else 4
+        best = search.polished(reduced(panels), best)
     while loss > PREDICTION_LOSS:
         panels *= 4
         if NODES * panels > rows / 4 and rows <= MAX_PROCESS:
             return best, components, observations
-        data = reduced(panels)
-        loss = max(data.loss(kernel) for _, kernel in (components[0], (1.0, best)))
-    return best, components, data
+        loss = loss_of(reduced(panels))
+    return best, components, reduced(panels)
 
 
 def _points(x: Array, order: ArrayLike) -> Points:

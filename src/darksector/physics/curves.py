@@ -12,6 +12,7 @@ from ..numerics.chebyshev import Basis
 from .background import Background
 
 REACH = float(np.log1p(MAX_REDSHIFT))
+STRETCH = 0.8
 
 Variable = Literal["ln_E", "E", "D"]
 
@@ -20,6 +21,11 @@ Variable = Literal["ln_E", "E", "D"]
 def fine_basis(breaks: tuple[float, ...] = ()) -> Basis:
     """A basis out to the highest redshift allowed, fine enough for third derivatives of sharp features."""
     return Basis.spanning(REACH, 24, 1.0, [0.25, 0.5, 0.75, 1.0, 1.25, 1.5, *breaks])
+
+
+def stretched(x: Array, stretch: float = STRETCH) -> Array:
+    """A blend of x and 1 - a, in which low redshifts, where dark energy acts, take up more room."""
+    return (1 - stretch) * x - stretch * np.expm1(-x)
 
 
 def distance(basis: Basis, inverse_E: Array, x: Array) -> Array:

@@ -127,7 +127,7 @@ def calibrate(
     wanted, universe = quantities_of(quantities), Universe.of(job, truth)
     with np.errstate(all="ignore"):
         truths = [one(truth.background(z), universe.true)[0] for one in wanted]
-    campaign = Campaign(analysis, job, Always(universe), partial(_bands, wanted, z))
-    bands = campaign.run(mocks, f"calibrate {identity(wanted, z, *truths, *universe.means)} {universe.true}")["bands"]
+    campaign = Campaign(analysis, job, Always(universe), partial(_bands, wanted, z), mocks)
+    bands = campaign.run(f"calibrate {identity(wanted, z, *truths, *universe.means)} {universe.true}")["bands"]
     coverage = {one.name: Coverage.of(one.name, z, truths[i], bands[:, i]) for i, one in enumerate(wanted)}
     return Calibration(coverage, str(truth), mocks)

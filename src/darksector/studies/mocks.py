@@ -11,7 +11,7 @@ from ..data.sets import Data, Hubble, fingerprint
 from ..engines.analysis import Analysis
 from ..engines.base import Job
 from ..errors import count
-from ..execution import Arrays, Runner, batches, joined
+from ..execution import Arrays, batches, joined
 from ..limits import MAX_MOCKS, MAX_SEED
 from ..numerics.arrays import Array, frozen
 from ..physics.assumptions import DEFAULTS, SCALES, Assumption
@@ -56,12 +56,16 @@ class Campaign:
     job: Job
     universe: Callable[[np.random.Generator], Universe]
     measure: Callable[[Mock], Arrays]
+    mocks: int
 
-    def run(self, mocks: int, key: str) -> Arrays:
+    def __post_init__(self) -> None:
+        count(self.mocks, "The number of mocks", 2, MAX_MOCKS)
+
+    def run(self, key: str) -> Arrays:
         """The measures of the mocks, stacked. `key` says what else they depend on."""
         size = 25 if self.analysis.method == "gp" else 1
-        task = replace(self, job=replace(self.job, runner=Runner()))
-        pieces = batches(count(mocks, "The number of mocks", 2, MAX_MOCKS), size)
+        task = replace(self, job=self.job.detached())
+        pieces = batches(self.mocks, size)
 
         def identity() -> str:
             return f"{self.analysis} {fingerprint(self.job.data)} {self.job.seed} {key}"
@@ -84,7 +88,7 @@ class Campaign:
             for name, (_, sigma) in (DEFAULTS | dict(self.job.assumed)).items()
             if name not in engine.fits
         }
-        analysis = replace(self.analysis, engine=engine.for_mocks(), assumed=assumed)
+        analysis = replace(self.analysis.for_mocks(), assumed=assumed)
         return Mock(tuple(data), analysis, int(rng.integers(MAX_SEED)))
 
 

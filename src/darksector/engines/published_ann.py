@@ -1,0 +1,80 @@
+"""The network ensemble of arXiv:2505.04336: one network for each realisation of the data."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Literal
+
+import numpy as np
+
+from ..data.sets import fingerprint
+from ..errors import InputError, count
+from ..execution import Arrays, batches, joined
+from ..numerics import adam
+from ..numerics.observations import Observations
+from ..physics.curves import Curves, fine_basis
+from ..posterior.posterior import Posterior
+from .base import Job
+from .published import UNCALIBRATED, Interaction
+
+MAX_MEMBERS = 20_000
+
+
+@dataclass(frozen=True)
+class InteractionANN(Interaction):
+    """`decay` is Adam's L2 weight decay: by default 0.005 for chronometers alone, else 0.0005."""
+
+    members: int = 1000
+    width: int = 1024
+    steps: int = 30_000
+    activation: Literal["softplus", "logsigmoid"] = "softplus"
+    decay: float | None = None
+
+    citations = ("Abedin2025interaction", "Wang2020")
+
+    def __post_init__(self) -> None:
+        count(self.members, "members", 2, MAX_MEMBERS)
+        count(self.width, "width", 1, 65_536)
+        count(self.steps, "steps", 1, 10_000_000)
+        if self.decay is not None and not 0 <= self.decay <= 1:
+            raise InputError(f"decay must lie between 0 and 1, not at {self.decay:g}.")
+
+    def _members(self, observations: Observations, decay: float, seed: int, numbers: range) -> Arrays:
+        """Each member's function at the nodes of the fine basis."""
+        (z, _), y, noise = observations
+        streams = [np.random.default_rng([seed, number]) for number in numbers]
+        targets = np.array([y + noise.draw(rng) for rng in streams])
+        starts = np.array([adam.initial(self.width, rng) for rng in streams])
+        centre, spread = targets.mean(axis=1, keepdims=True), targets.std(axis=1, keepdims=True)
+        sign, (t, nodes) = 1 if self.activation == "softplus" else -1, (z, np.expm1(fine_basis().nodes))
+        t, nodes = (t - z.mean()) / z.std(), (nodes - z.mean()) / z.std()
+        trained = adam.train(starts, t, (targets - centre) / spread, decay, self.steps, sign)
+        return {"values": centre + spread * np.array([adam.evaluate(one, nodes, sign) for one in trained])}
+
+    def fit(self, job: Job) -> Posterior:
+        converted, basis = self.convert(job), fine_basis()
+        z, variable = converted.observations.points.x, converted.variable
+        if np.ptp(z) == 0:
+            raise InputError("A network needs data at two redshifts at least.")
+        decay = {"E": 0.005, "D": 0.0005}[variable] if self.decay is None else self.decay
+        task = partial(self._members, converted.observations, decay, job.seed)
+        size, threads = (250, 1) if adam.on_accelerator() else (10, _cores())
+
+        def key() -> str:
+            return f"{replace(self, members=2)} {fingerprint(job.data)} {job.assumed} {job.seed}"
+
+        with ThreadPoolExecutor(threads) as pool:  # JAX releases the interpreter while it trains
+            runner = replace(job.runner, executor=job.runner.executor or pool)
+            values = joined(runner.map(task, batches(self.members, size), "networks", key))["values"]
+
+        today = basis.evaluate(values, np.zeros(1), int(variable == "D"))
+        H0, unit = self.normalisation(job, converted, today.mean())
+        units = today if self.normalises_each_draw(job.data) else np.full_like(today, unit)
+        history = Curves(basis, values / units, H0 * (units[:, 0] / unit) ** (1 if variable == "E" else -1), variable)
+        pulls = converted.pulls(basis.evaluate(values.mean(axis=0, keepdims=True), np.log1p(z))[0])
+        return job.posterior(history, np.ones(self.members), {}, pulls, [UNCALIBRATED, f"Weight decay: {decay:g}."])
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
