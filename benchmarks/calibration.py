@@ -14,7 +14,9 @@ import darksector as ds
 
 def worst(result):
     """The lowest coverage at 68% and at 95%, and the largest mean pull, over quantities and redshifts."""
-    columns = [np.array([getattr(c, name) for c in result.coverage.values()]) for name in ("within68", "within95", "pull")]
+    columns = [
+        np.array([getattr(c, name) for c in result.coverage.values()]) for name in ("within68", "within95", "pull")
+    ]
     return f"{columns[0].min():.1%}, {columns[1].min():.1%}, {np.abs(columns[2]).max():.2f}"
 
 

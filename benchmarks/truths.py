@@ -53,6 +53,9 @@ TRUTHS = {
     "phantom": ds.model("wcdm", w_de=-1.25),
     "steep w0-wa": ds.model("cpl", w0=-0.45, wa=-1.8, omega_m=0.35),
     "warm": ds.model("wdm", w_dm=0.1),
-    **{history.__name__: ds.Model(history.__name__, history) for history in (thawing, transition, oscillating, *HELD_OUT)},
+    **{
+        history.__name__: ds.Model(history.__name__, history)
+        for history in (thawing, transition, oscillating, *HELD_OUT)
+    },
 }
 DATA = (("cc",), ("cc", "pantheon+"), ("cc", "pantheon+", "desi-dr2"))

@@ -23,7 +23,7 @@ def _aligned(grid: Grid) -> str:
     return "\n".join(f"  {line}".rstrip() for line in lines)
 
 
-def section_text(section: Section) -> str:
+def _section_text(section: Section) -> str:
     parts = (_aligned(part) if isinstance(part, Grid) else f"  {part}" for part in section.body)
     return "\n".join([section.title, *parts])
 
@@ -48,7 +48,11 @@ class Displayed(ABC):
     def describe(self) -> list[Section]: ...
 
     def __repr__(self) -> str:
-        return "\n\n".join(map(section_text, self.describe()))
+        return as_text(self)
 
     def _repr_html_(self) -> str:
         return as_html(self.describe())
+
+
+def as_text(result: Displayed) -> str:
+    return "\n\n".join(map(_section_text, result.describe()))

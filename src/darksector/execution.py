@@ -1,5 +1,6 @@
 """Where long work runs, how it reports progress, and how it resumes."""
 
+import os
 import pickle
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, as_completed
@@ -99,3 +100,7 @@ def batches(total: int, size: int) -> list[range]:
 
 def joined(results: Sequence[Arrays]) -> Arrays:
     return {name: np.concatenate([result[name] for result in results]) for name in results[0]}
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -37,10 +37,28 @@ CATALOGUE = {
 DEFAULT_DATA = ("cc", "pantheon+", "desi-dr2")
 
 
+def _packed(name: str, *only: str) -> dict[str, Any]:
+    with (files(__package__) / "packed" / f"{name}.npz").open("rb") as file, np.load(file) as archive:
+        return {field: archive[field] for field in archive if not only or field in only}
+
+
+def credited(data: DataSet) -> DataSet:
+    """A file that is mostly rows of a bundled set gets that set's credit, and its rules on overlap."""
+    best = 0.5
+    for name, origin in CATALOGUE.items():
+        fields = _packed(name, "z", "H", "mag", "value")
+        z, (value,) = fields.pop("z"), fields.values()
+        if (share := np.isin(data.z + 1j * data.value, z + 1j * value).mean()) > best:
+            best, data = (
+                share,
+                data.replacing(origin=data.origin._replace(citations=origin.citations, objects=origin.objects)),
+            )
+    return data
+
+
 @cache
 def bundled(name: str) -> DataSet:
-    with (files(__package__) / "packed" / f"{name}.npz").open("rb") as file:
-        fields: dict[str, Any] = dict(np.load(file))
+    fields = _packed(name)
     if "cov_triangle" in fields:
         fields["cov"] = unpack_triangle(fields.pop("cov_triangle") / fields.pop("cov_divisor"))
     if "inverse_triangle" in fields:

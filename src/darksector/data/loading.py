@@ -1,17 +1,25 @@
 """From names, paths and data sets to data that may be fitted together."""
 
+import re
 from collections.abc import Iterable
 from itertools import combinations
 from os import PathLike
+from os.path import exists, expanduser
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from ..errors import InputError, choose
-from .catalogue import CATALOGUE, DEFAULT_DATA, bundled
+from .catalogue import CATALOGUE, DEFAULT_DATA, bundled, credited
+from .readers import COLUMNS, MATRICES
 from .sets import Data, DataSet
 
 Source = str | PathLike[str] | DataSet
 Sources = Source | Iterable[Source]
+
+PROBES = ("hubble", "sn", "bao")
+SELECTIONS = ("zmin", "zmax", "survey", "name")
 
 
 def load(*sources: Source) -> Data:
@@ -27,22 +35,81 @@ def load(*sources: Source) -> Data:
 
 def gather(sources: Sources) -> Data:
     """`load`, for one source or a collection of them."""
-    listed = [sources] if isinstance(sources, str | PathLike | DataSet) else list(sources)
+    listed = list(sources) if isinstance(sources, Iterable) and not isinstance(sources, str) else [sources]
     if not listed:
         raise InputError("No data were given. darksector.load() gives the default data sets.")
     return load(*listed)
 
 
+class Request(NamedTuple):
+    """A source in words: [hubble:|sn:|bao:]NAME_OR_PATH[,OPTION=VALUE]..."""
+
+    probe: str | None
+    target: str
+    options: dict[str, str]
+
+    @classmethod
+    def parse(cls, source: str) -> "Request":
+        target, *options = [source] if exists(source) else re.split(r",\s*(?=\w+=)", source)  # noqa: PTH110
+        prefix, colon, rest = target.partition(":")
+        probe = prefix.lower() if colon and prefix.lower() in PROBES else None
+        return cls(probe, rest if probe else target, dict(option.split("=", 1) for option in options))
+
+    @property
+    def bundled(self) -> bool:
+        return self.probe is None and self.target.lower() in CATALOGUE
+
+    def rooted(self, folder: Path) -> str:
+        """The same words, with relative paths taken from `folder`."""
+
+        def whole(path: str) -> str:
+            return str((folder / Path(path).expanduser()).absolute())
+
+        options = (f",{key}={whole(value) if key in MATRICES else value}" for key, value in self.options.items())
+        target = self.target if self.bundled else whole(self.target)
+        return f"{self.probe}:" * bool(self.probe) + target + "".join(options)
+
+
 def read(source: Source) -> DataSet:
+    """One data set."""
     if isinstance(source, DataSet):
         return source
-    return bundled(choose(source, CATALOGUE, "data set"))
+    if not isinstance(source, str | PathLike):
+        raise InputError(f"A data set is a name, a path, or a Hubble, Supernovae or BAO, not {type(source).__name__}.")
+    request = Request.parse(source) if isinstance(source, str) else Request(None, str(Path(source).absolute()), {})
+    options = request.options
+    for option in options:
+        choose(
+            option,
+            SELECTIONS if request.bundled else (*SELECTIONS, *MATRICES, *COLUMNS, "kind"),
+            "option of a data set",
+        )
+    data = bundled(request.target.lower()) if request.bundled else _from_file(request)
+    try:
+        z_min, z_max = float(options.get("zmin", 0)), float(options.get("zmax", "inf"))
+    except ValueError:
+        raise InputError(f"zmin and zmax must be numbers in '{source}'.") from None
+    data = data.select(z_min=z_min, z_max=z_max, survey=options["survey"].split("+") if "survey" in options else None)
+    return data.replacing(name=options["name"]) if "name" in options else data
+
+
+def _from_file(request: Request) -> DataSet:
+    from .readers.assembly import read_file
+
+    path = Path(expanduser(request.target))  # noqa: PTH111
+    if not exists(path):  # noqa: PTH110
+        if request.probe is None and not path.suffix and len(path.parts) <= 1:
+            choose(request.target, CATALOGUE, "data set")
+        raise InputError(f"There is no file {path}. Check the path, or use a bundled set: {', '.join(CATALOGUE)}.")
+    return credited(read_file(path, request.probe, request.options, cut="zmin" not in request.options))
 
 
 def _shared(first: DataSet, second: DataSet) -> str:
     if first.probe != second.probe:
         return ""
-    if first.origin.objects and first.origin.objects == second.origin.objects:
+    one_release = first.probe == "bao" and first.origin.citations == second.origin.citations
+    other_tracers = one_release and not np.isin(first.z, second.z).any()
+    if first.origin.objects and first.origin.objects == second.origin.objects and not other_tracers:
         return first.origin.objects
     repeated = len(np.intersect1d(first.z + 1j * first.value, second.z + 1j * second.value))
     return f"{repeated} identical rows" if repeated >= min(3, len(first), len(second)) else ""

@@ -1,6 +1,6 @@
 """The three kinds of data set."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from copy import copy
 from dataclasses import FrozenInstanceError
@@ -10,12 +10,13 @@ from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..display import Displayed, Section
 from ..errors import InputError, choose
 from ..limits import MAX_BAO_ROWS, MAX_REDSHIFT
 from ..numerics.arrays import Array, frozen, require, vector
 from ..numerics.covariance import Covariance, covariance
 from ..physics.background import Background, C
-from ..physics.models import Model, lcdm
+from ..physics.models import Model, lcdm, lcdm_background
 
 T = TypeVar("T")
 STRIP = 100_000  # rows predicted at once
@@ -30,7 +31,7 @@ class Origin(NamedTuple):
     notes: tuple[str, ...] = ()  # how a file was understood, and which rows were dropped
 
 
-class DataSet(ABC):
+class DataSet(Displayed):
     """Values measured at redshifts, with Gaussian errors. Frozen."""
 
     probe: ClassVar[str]
@@ -53,6 +54,11 @@ class DataSet(ABC):
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} '{self.name}': {len(self)} rows, z = {self.z.min():g} to {self.z.max():g}>"
+
+    def describe(self) -> list[Section]:
+        size = f"{self.probe}, {len(self):,} rows, z = {self.z.min():g} to {self.z.max():g}"
+        credit = [f"Credit: {', '.join(self.origin.citations)}"] * bool(self.origin.citations)
+        return [Section(self.name, [*filter(None, [self.origin.description]), size, *self.origin.notes, *credit])]
 
     @property
     def sigma(self) -> Array:
@@ -99,12 +105,13 @@ class DataSet(ABC):
         z_min: float = 0.0,
         z_max: float = np.inf,
         survey: Iterable[object] | str | int | None = None,
+        why: str = "not selected",
     ) -> Self:
         """The rows in the mask `keep`, the redshift range and the surveys, with the covariance cut to match."""
         tests = {f"outside {z_min:g} <= z <= {z_max:g}": (self.z >= z_min) & (self.z <= z_max)}
         if keep is not None:
-            tests["not selected"] = np.asarray(keep)
-            if np.shape(keep) != self.z.shape or tests["not selected"].dtype != bool:
+            tests[why] = np.asarray(keep)
+            if np.shape(keep) != self.z.shape or tests[why].dtype != bool:
                 raise InputError(f"keep must be {len(self)} booleans, one for each row of {self.name}.")
         if survey is not None:
             if "survey" not in self.columns:
@@ -239,11 +246,16 @@ class BAO(DataSet):
         z = _redshifts(z, "z")
         if len(z) > MAX_BAO_ROWS:
             raise InputError(f"{len(z):,} BAO rows are past the limit of {MAX_BAO_ROWS:,}.")
-        value, kind = vector(value, "The value", len(z)), _labels(kind, "kind", len(z))
+        value, kind = vector(value, "The value", len(z)), bao_kinds(kind, len(z))
         require(value > 0, value, "The value", "must be positive")
-        for label in np.unique(kind).tolist():
-            choose(label, OBSERVABLES, "kind of BAO measurement")
         super().__init__(name, z, value, covariance(len(z), sigma, cov, modes), kind=kind)
+        transverse, radial, _ = self.powers()
+        if (ruled := transverse + radial != 0).any():
+            ratio = value / self.predict(lcdm_background(z, 0.3, 100.0), 0.0, 100.0)[0]
+            if not 35 < (h_r_d := 100 * np.median(ratio[ruled] ** (-1 / (transverse + radial)[ruled]))) < 300:
+                raise InputError(
+                    f"These values suggest h r_d = {h_r_d:.3g} Mpc. Check their kind, and give ratios to r_d."
+                )
 
     @property
     def kind(self) -> Array:
@@ -263,6 +275,13 @@ class BAO(DataSet):
         return np.asarray(factor * (bg.D_M / r_d) ** transverse * (C / bg.H / r_d) ** radial)
 
 
+def bao_kinds(kind: ArrayLike, length: int) -> Array:
+    labels = _labels(kind, "kind", length)
+    for label in np.unique(labels).tolist():
+        choose(label, OBSERVABLES, "kind of BAO measurement")
+    return labels
+
+
 def _labels(values: ArrayLike, what: str, length: int) -> Array:
     labels = np.array(values, dtype=str)
     if labels.shape not in ((), (length,)):
@@ -277,7 +296,7 @@ def fingerprint(data: Data) -> str:
     """A hash that changes with anything that changes a fit."""
     digest = sha256()
     for one in data:
-        errors = one.noise.whiten(np.cos(np.arange(len(one)))[:, None]).astype(np.float32)
-        for array in (one.z, one.value, errors, *one.columns.values()):
+        digest.update(one.noise.signature())
+        for array in (one.z, one.value, *one.columns.values()):
             digest.update(array.tobytes())
     return digest.hexdigest()

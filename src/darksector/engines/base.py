@@ -71,6 +71,9 @@ class Job:
         if len(np.unique(np.concatenate([data_set.z[:100] for data_set in self.data]))) < 3 and rows < 100:
             poor.append("With fewer than three redshifts, the shape of the history comes from the prior alone.")
         unused = [name for name in SCALES if name in self.assumed and name not in self.scales.involved]
+        lost = [
+            f"{d.name}: {n}." for d in self.data for n in d.origin.notes if n.startswith(("dropped", "skipped", "no "))
+        ]
         return Posterior(
             history,
             weights / weights.sum(),
@@ -79,7 +82,11 @@ class Job:
             tuple(_measured(data_set, pull) for data_set, pull in fits),
             {**self.lcdm.best, "chi2": self.lcdm.chi2},
             self.seed,
-            notes=(*notes, *(f"The prior on {name} has no effect: no data set depends on it." for name in unused)),
+            notes=(
+                *notes,
+                *(f"The prior on {name} has no effect: no data set depends on it." for name in unused),
+                *lost,
+            ),
             warnings=(*poor, *warnings),
             sampling=sampling,
         )

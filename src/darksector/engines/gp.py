@@ -130,7 +130,9 @@ class CalibratedGP(Engine):
         unseen = rng.standard_normal((self.draws, prior.features.shape[2] - prior.seen))
         ln_E = SLOPE * prior.basis.nodes + _apply(prior.features, labels, np.hstack([u[:, 3:], unseen]))
         values = dict(zip(SCALES, scales.values(u[:, :3]), strict=True))
-        history = Curves(prior.basis, ln_E, values["H0"] if scales.absolute else None, "ln_E", Kernel(self.kernel).lacks(2))
+        history = Curves(
+            prior.basis, ln_E, values["H0"] if scales.absolute else None, "ln_E", Kernel(self.kernel).lacks(2)
+        )
         best = np.argmax(shares, keepdims=True)
         pulls = likelihood.pulls(family(modes.u[best, 3:], best)[0], *scales.values(modes.u[best, :3]))
         warnings = [] if completed else ["The posterior is too far from Gaussian to be sampled well. Add data."]

@@ -94,7 +94,9 @@ def _polish(space: Space, cube: Array) -> Array:
 
     bounds = np.column_stack([2 * step / scale, (1 - 2 * step) / scale])
     starts = cube[np.argsort(space.chi2(space.from_cube(cube)))[:4]] / scale
-    fits = [minimize(cost, start, jac=True, bounds=bounds, method="L-BFGS-B", options={"ftol": 1e-11}) for start in starts]
+    fits = [
+        minimize(cost, start, jac=True, bounds=bounds, method="L-BFGS-B", options={"ftol": 1e-11}) for start in starts
+    ]
     return min(fits, key=lambda fit: fit.fun).x * scale
 
 
@@ -139,7 +141,9 @@ def _posterior(
 
     scales = dict(zip(SCALES, map(each, (H0, M_B, r_d)), strict=True))
     values = np.broadcast_to(model.ln_E(basis, columns), (len(points), len(basis.nodes)))
-    history = Curves(basis, np.where(np.isfinite(values), values, np.nan), scales["H0"] if job.scales.absolute else None)
+    history = Curves(
+        basis, np.where(np.isfinite(values), values, np.nan), scales["H0"] if job.scales.absolute else None
+    )
     parameters = {name: each(value) for name, value in {**columns, **model.assumed(columns)}.items()}
     pulls = space.likelihood.pulls(*space.arguments(points[:1]))
     return job.posterior(history, weights, parameters | job.scales.reported(scales), pulls, notes, doubts, sampling)

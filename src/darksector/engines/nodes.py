@@ -40,7 +40,7 @@ class Nodes(Engine):
     draws: int = 4000
 
     fits = ("omega_de",)
-    citations: ClassVar[tuple[str, ...]] = ("Abedin2025dm", "Speagle2020")
+    citations: ClassVar[tuple[str, ...]] = ("Speagle2020", "Lewis2019")
     notes: ClassVar[tuple[str, ...]] = ()
 
     def __post_init__(self) -> None:

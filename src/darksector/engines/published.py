@@ -28,7 +28,10 @@ def transverse_only(data: Data) -> Data:
     for one in data:
         if isinstance(one, BAO) and "DM_over_rs" not in one.kind:
             raise InputError(f"This recipe uses D_M / r_d alone, and {one.name} has none. Use the default recipe.")
-    return tuple(one.select(one.kind == "DM_over_rs") if isinstance(one, BAO) else one for one in data)
+    return tuple(
+        one.select(one.kind == "DM_over_rs", why="this recipe uses D_M alone") if isinstance(one, BAO) else one
+        for one in data
+    )
 
 
 class Converted(NamedTuple):
@@ -82,7 +85,9 @@ class Published(Engine):
         parts = [(one.value, one.noise, 0) if alone else self._as_distance(one, job) for one in job.data]
         values, blocks, orders = zip(*parts, strict=True)
         points = Points(np.concatenate([one.z for one in job.data]), np.repeat(orders, list(map(len, job.data))))
-        return Converted(Observations(points, np.concatenate(values), Blocks(blocks)), "E" if alone else "D", list(blocks))
+        return Converted(
+            Observations(points, np.concatenate(values), Blocks(blocks)), "E" if alone else "D", list(blocks)
+        )
 
     def _as_distance(self, data: DataSet, job: Job) -> tuple[Array, Covariance, int]:
         """Values in Mpc, their covariance, and which derivative of D_M they are."""
@@ -105,7 +110,11 @@ class Published(Engine):
             return np.exp((magnitude - M_B - 25) / MAGNITUDES) / (1 + data.z)
 
         value, noise = self._propagate(data, job, distance, lambda magnitude: distance(magnitude) / MAGNITUDES)
-        return value, WithModes(noise, error / MAGNITUDES * distance(_smooth(data, job))[:, None]) if error else noise, 0
+        return (
+            value,
+            WithModes(noise, error / MAGNITUDES * distance(_smooth(data, job))[:, None]) if error else noise,
+            0,
+        )
 
     def _chronometers(self, data: Hubble, job: Job) -> tuple[Array, Covariance, int]:
         require(data.value > 0, data.value, "H, for a recipe that divides by it,", "must be positive")
@@ -131,7 +140,6 @@ def _smooth(data: DataSet, job: Job) -> Array:
 class DmEos(Published):
     """arXiv:2505.09470. Chronometers are observations of the derivative of D_M."""
 
-    citations = ("Abedin2025dm",)
     M_B = -19.42
     others: ClassVar[Assumptions] = {"omega_de": Assumption(0.685), "omega_b": Assumption(0.04)}
 
@@ -142,7 +150,6 @@ class Interaction(Published):
 
     diagonal_trapezoid: bool = True
 
-    citations = ("Abedin2025interaction",)
     M_B = -19.253
     others: ClassVar[Assumptions] = {"omega_b": Assumption(0.0)}
 
@@ -161,4 +168,8 @@ class Interaction(Published):
         H0, error = job.assumed["H0"]
         value, start = weights @ np.append(C / H0, D_H), weights[:, 0] * C * error / H0**2
         cov = weights[:, 1:] @ noise.matrix() @ weights[:, 1:].T + np.outer(start, start)
-        return value, Diagonal(np.sqrt(np.diag(cov)), len(data)) if self.diagonal_trapezoid else Dense(cov, len(data)), 0
+        return (
+            value,
+            Diagonal(np.sqrt(np.diag(cov)), len(data)) if self.diagonal_trapezoid else Dense(cov, len(data)),
+            0,
+        )

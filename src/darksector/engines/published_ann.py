@@ -1,16 +1,15 @@
 """The network ensemble of arXiv:2505.04336: one network for each realisation of the data."""
 
-import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
+from hashlib import sha256
 from typing import Literal
 
 import numpy as np
 
-from ..data.sets import fingerprint
 from ..errors import InputError, count
-from ..execution import Arrays, batches, joined
+from ..execution import Arrays, batches, cores, joined
 from ..numerics import adam
 from ..numerics.observations import Observations
 from ..physics.curves import Curves, fine_basis
@@ -31,7 +30,7 @@ class InteractionANN(Interaction):
     activation: Literal["softplus", "logsigmoid"] = "softplus"
     decay: float | None = None
 
-    citations = ("Abedin2025interaction", "Wang2020")
+    citations = ("Wang2020",)
 
     def __post_init__(self) -> None:
         count(self.members, "members", 2, MAX_MEMBERS)
@@ -54,15 +53,16 @@ class InteractionANN(Interaction):
 
     def fit(self, job: Job) -> Posterior:
         converted, basis = self.convert(job), fine_basis()
-        z, variable = converted.observations.points.x, converted.variable
+        ((z, _), y, noise), variable = converted.observations, converted.variable
         if np.ptp(z) == 0:
             raise InputError("A network needs data at two redshifts at least.")
         decay = {"E": 0.005, "D": 0.0005}[variable] if self.decay is None else self.decay
         task = partial(self._members, converted.observations, decay, job.seed)
-        size, threads = (250, 1) if adam.on_accelerator() else (10, _cores())
+        size, threads = (250, 1) if adam.on_accelerator() else (10, cores())
 
         def key() -> str:
-            return f"{replace(self, members=2)} {fingerprint(job.data)} {job.assumed} {job.seed}"
+            trained_on = sha256(z.tobytes() + y.tobytes() + noise.signature()).hexdigest()
+            return f"{self.width} {self.steps} {self.activation} {decay} {trained_on} {job.seed}"
 
         with ThreadPoolExecutor(threads) as pool:  # JAX releases the interpreter while it trains
             runner = replace(job.runner, executor=job.runner.executor or pool)
@@ -74,7 +74,3 @@ class InteractionANN(Interaction):
         history = Curves(basis, values / units, H0 * (units[:, 0] / unit) ** (1 if variable == "E" else -1), variable)
         pulls = converted.pulls(basis.evaluate(values.mean(axis=0, keepdims=True), np.log1p(z))[0])
         return job.posterior(history, np.ones(self.members), {}, pulls, [UNCALIBRATED, f"Weight decay: {decay:g}."])
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -17,8 +17,8 @@ from .arrays import Array
 from .chebyshev import Basis
 
 FIRST_RATE, LAST_RATE = 0.1, 1e-8
-POINTS, MOST_POINTS = 16, 128
-TOLERANCE = 1e-3  # of the shortcut, in units of the targets' standard deviation
+POINTS, MOST_POINTS = 12, 96
+TOLERANCE = 3e-4  # of the shortcut, in units of the targets' standard deviation
 
 
 def initial(width: int, rng: np.random.Generator) -> Array:
@@ -46,7 +46,7 @@ def _forward(weights: Any, nodes: Any, start: Any, integral: Any, sign: int) -> 
     return slopes, first, c + first @ v + integral @ (slopes @ (v * w))
 
 
-@partial(jax.jit, static_argnames=("steps", "sign"))
+@partial(jax.jit, static_argnames=("steps", "sign"), compiler_options={"xla_cpu_prefer_vector_width": 512})
 def _train(starts: Any, targets: Any, tables: Any, decay: float, steps: int, sign: int) -> tuple[Any, Any]:
     nodes, start, integral, to_data = tables
     rate = optax.exponential_decay(FIRST_RATE, steps, LAST_RATE / FIRST_RATE)

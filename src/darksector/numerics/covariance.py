@@ -33,6 +33,10 @@ class Covariance(ABC):
     @abstractmethod
     def _matrix(self) -> Array: ...
 
+    def signature(self) -> bytes:
+        """Bytes that change with any element, but not with rounding."""
+        return self.whiten(np.cos(np.arange(len(self.variance)))[:, None]).astype(np.float32).tobytes()
+
     def pulls(self, residuals: Array) -> Array:
         """Each residual in sigma, given all the others. Past PULLED rows, correlations are ignored."""
         if len(residuals) > PULLED:

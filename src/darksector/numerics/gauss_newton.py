@@ -25,9 +25,7 @@ def _step(residuals: Array, jacobian: Array, offset: Array, damping: Array) -> A
     return np.asarray(transposed @ dual - pull)[..., 0]
 
 
-def minimise(
-    linearise: Linearisation, start: Array, anchor: Array
-) -> tuple[Array, Array, Array]:
+def minimise(linearise: Linearisation, start: Array, anchor: Array) -> tuple[Array, Array, Array]:
     """Minimise |residuals(u)|^2 + |u - anchor|^2 for each row of `start` (Levenberg-Marquardt).
 
     Returns the solutions, with their residuals and Jacobians.

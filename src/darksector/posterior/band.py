@@ -1,6 +1,6 @@
 """A quantity along redshift, with its uncertainty."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -71,6 +71,20 @@ class Band(Displayed):
         )
         marks = "*" * int(self.extrapolated[i]) + "!" * int(self.pole[i])
         return f"{self.z[i]:.3g}", value, sigma, f"{low} to {high}", lcdm, f"{self.deviation[i]:+z.1f}", marks
+
+
+def stacked(column: str, tables: Iterable[tuple[str, "Table"]]) -> "Table":
+    """Labelled tables as one, with the labels in a first `column`. Only metadata that all share are kept."""
+    from astropy.table import vstack
+
+    labelled = list(tables)
+    shared = {
+        key: value for key, value in labelled[0][1].meta.items() if all(t.meta.get(key) == value for _, t in labelled)
+    }
+    for label, table in labelled:
+        table.add_column(label, name=column, index=0)
+        table.meta = shared
+    return vstack([table for _, table in labelled], metadata_conflicts="silent")
 
 
 def rounded(value: float, sigma: float) -> str:

@@ -21,6 +21,7 @@ from ..physics.curves import Curves
 from ..physics.models import lcdm_background
 from ..physics.quantities import Quantity, QuantityLike, Value, quantity
 from .band import Band, with_error
+from .chains import write_chains
 from .ensembles import Draws, Stencil, stream
 from .process import Process
 from .records import Measured, Sampling
@@ -61,6 +62,14 @@ class Posterior(Displayed):
         today = self.band("H", 0.0)
         return Assumption(float(today.value[0]), float(today.sigma[0]))
 
+    @cached_property
+    def estimates(self) -> dict[str, Assumption]:
+        """The mean and standard deviation of each parameter that the data measure."""
+        measured = (
+            name for name, draws in self.parameters.items() if np.ptp(draws) > 0 and (self.H0 or name not in SCALES)
+        )
+        return {name: Assumption(*moments(self.parameters[name], self.weights)) for name in measured}
+
     def band(self, which: QuantityLike, z: ArrayLike | None = None, **assumed: Assumed) -> Band:
         """The band of a named quantity, or of a function of a Background. By default z spans the data."""
         return self.bands([which], z, **assumed)[0]
@@ -92,14 +101,18 @@ class Posterior(Displayed):
 
     def plot(self, which: QuantityLike, z: ArrayLike | None = None, ax: "Axes | None" = None, **options: Any) -> "Axes":
         """Draw a quantity, on `ax` if given. Takes assumptions, `label`, `color` and `data=False`."""
-        from ..output.plots import plot_quantity
+        from ..plots import quantity
 
-        return plot_quantity(self, which, z, ax, **options)
+        return quantity(self, which, z, ax, **options)
 
     def save(self, path: str | PathLike[str]) -> None:
         from .storage import save
 
         save(self, Path(path))
+
+    def save_chains(self, root: str | PathLike[str]) -> None:
+        """Write the files ROOT.txt, ROOT.paramnames and so on, for GetDist and anesthetic."""
+        write_chains(Path(root), self.sampling, dict(self.parameters), self.weights)
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> "Posterior":
@@ -111,18 +124,16 @@ class Posterior(Displayed):
         rows = [(m.name, m.probe, str(len(m.z)), f"{m.chi2:.1f}") for m in self.data]
         method = ", ".join(f"{name} = {value}" for name, value in self.settings.items())
         priors = [f"Prior: {name} = {self.assumptions[name]}" for name in SCALES if name in self.assumptions]
-        fitted = {"H0": self.H0} | {
-            name: Assumption(*moments(draws, self.weights))
-            for name, draws in self.parameters.items()
-            if name not in (("H0",) if self.H0 else SCALES) and np.ptp(draws) > 0
-        }
+        fitted = {"H0": self.H0} | {name: found for name, found in self.estimates.items() if name != "H0"}
         results = [
             f"{name} = {with_error(*found)}{UNITS.get(name, '')}" if found else f"{name} is unconstrained"
             for name, found in fitted.items()
         ]
         if self.sampling:
             results.append(f"ln Z = {with_error(self.sampling.ln_evidence, self.sampling.ln_evidence_error)}")
-        results.append(f"For reference, flat LCDM: omega_m = {self.lcdm['omega_m']:.3f}, chi^2 = {self.lcdm['chi2']:.1f}")
+        results.append(
+            f"For reference, flat LCDM: omega_m = {self.lcdm['omega_m']:.3f}, chi^2 = {self.lcdm['chi2']:.1f}"
+        )
         return [
             Section("Data", [Grid(("name", "kind", "rows", "chi^2"), rows)]),
             Section("Method", [f"{method}, seed = {self.seed}", *priors, *self.notes]),

@@ -16,7 +16,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..files import atomic
-from ..limits import MAX_FILE_BYTES
+from ..limits import MAX_SAVED_BYTES
 from ..numerics.arrays import Array
 from ..numerics.chebyshev import Basis
 from ..numerics.kernels import Kernel, Points
@@ -71,8 +71,8 @@ def save(posterior: Posterior, path: Path) -> None:
 def load(path: Path) -> Posterior:
     try:
         with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
-            if sum(member.file_size for member in archive.zip.infolist()) > MAX_FILE_BYTES:
-                raise InputError(f"{path} unpacks to more than the limit of {MAX_FILE_BYTES:,} bytes.")
+            if sum(member.file_size for member in archive.zip.infolist()) > MAX_SAVED_BYTES:
+                raise InputError(f"{path} unpacks to more than the limit of {MAX_SAVED_BYTES:,} bytes.")
             document = json.loads(archive["document"].item())
             if document["format"] == FORMAT and document["version"] > VERSION:
                 raise InputError(

@@ -44,7 +44,9 @@ class Fit:
     def ln_bayes(self) -> Assumption:
         """ln Z(LCDM) - ln Z."""
         error = np.hypot(self.reference.ln_evidence_error, self._own.ln_evidence_error)
-        return Assumption(self.reference.ln_evidence - self._own.ln_evidence, float(error) * (self._own is not self.reference))
+        return Assumption(
+            self.reference.ln_evidence - self._own.ln_evidence, float(error) * (self._own is not self.reference)
+        )
 
     @property
     def verdict(self) -> str:
@@ -71,6 +73,12 @@ class Fit:
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison(Displayed):
     models: Mapping[str, Fit]
+
+    @classmethod
+    def of(cls, posteriors: Mapping[str, Posterior]) -> "Comparison":
+        """From the posteriors of a comparison, such as saved ones. One is named "lcdm"."""
+        reference = cast(Sampling, posteriors["lcdm"].sampling)
+        return cls({name: Fit(posterior, reference) for name, posterior in posteriors.items()})
 
     def __getitem__(self, name: str) -> Fit:
         return self.models[name]
@@ -128,5 +136,4 @@ def compare(
         settings = {"method": "nodes", "recipe": recipe, "model": name, **own}
         posteriors[name] = replace(engine.fit_model(one, job), settings=settings)
         warn(posteriors[name])
-    reference = cast(Sampling, posteriors["lcdm"].sampling)
-    return Comparison({name: Fit(posterior, reference) for name, posterior in posteriors.items()})
+    return Comparison.of(posteriors)

@@ -133,7 +133,9 @@ def consistency(
     universe = Universe.of(job, _central_history(joint, job))
     null = Campaign(analysis, job, Always(universe), _measure, mocks).run("consistency")["costs"]
     probes = {
-        one.name: Tension(float(costs[i]), Rank.of(costs[i], null[:, i]), without[i], _residuals(one, universe.means[i]))
+        one.name: Tension(
+            float(costs[i]), Rank.of(costs[i], null[:, i]), without[i], _residuals(one, universe.means[i])
+        )
         for i, one in enumerate(job.data)
     }
     return Consistency(probes, joint)

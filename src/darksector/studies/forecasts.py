@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..data.sets import BAO, DataSet, Hubble, Supernovae
+from ..data.sets import BAO, DataSet, Hubble, Supernovae, bao_kinds
 from ..errors import InputError, choose, count
 from ..limits import MAX_ROWS, MAX_SEED
 from ..numerics.arrays import Array, numbers, vector
@@ -57,8 +57,10 @@ def survey(
     plain: DataSet
     if probe == "sn":
         plain = Supernovae(z, 24 + 5 * np.log10(z.clip(1e-9)), 1.0, name=name).replacing(moduli=False)
+    elif probe == "hubble":
+        plain = Hubble(z, 70 * (1 + z), 1.0, name=name)
     else:
-        plain = Hubble(z, 70 * (1 + z), 1.0, name=name) if probe == "hubble" else BAO(z, 1 + z, kind, 1.0, name=name)
+        plain = BAO(z, z, "F_AP", 1.0, name=name).replacing(columns={"kind": bao_kinds(kind, len(z))})
     mean = plain.expected(truth)
 
     def scaled(given: OfRedshift) -> Any:

@@ -17,6 +17,7 @@ from ..numerics.arrays import Array, frozen
 from ..physics.assumptions import DEFAULTS, SCALES, Assumption
 from ..physics.models import Model, model
 
+
 def mock(data: Sources, truth: str | Model = "lcdm", seed: int = 0, *, noise: bool = True) -> Data:
     """Data with the same redshifts and covariances, in a universe that follows `truth`."""
     truth, rng = model(truth), np.random.default_rng(count(seed, "seed", 0, MAX_SEED))

@@ -12,15 +12,18 @@ from ..data.loading import Sources, gather
 from ..data.sets import Data, fingerprint
 from ..display import Displayed, Grid, Section
 from ..engines.analysis import Analysis
+from ..engines.published import UNCALIBRATED
 from ..errors import InputError, count
 from ..execution import Arrays, Runner
 from ..likelihood.joint import highest_redshift
+from ..likelihood.scales import involved
 from ..limits import MAX_SCAN
 from ..numerics.arrays import Array
 from ..physics.assumptions import DEFAULTS, SCALES
 from ..physics.background import redshift_grid
 from ..physics.quantities import Quantity, QuantityLike, quantity
-from ..posterior.band import Band, with_error
+from ..posterior.band import Band, stacked, with_error
+from ..posterior.posterior import Posterior
 from .targets import identity
 
 if TYPE_CHECKING:
@@ -37,14 +40,11 @@ class Scan(Displayed):
     at: Sequence[Band]
     notes: Sequence[str]
 
-    def to_table(self) -> "Table":
-        from astropy.table import vstack
-
-        tables = [band.to_table() for band in self.bands]
-        for table, value in zip(tables, self.values, strict=True):
-            table.add_column(value, name=self.over, index=0)
-            table.meta["assumed"].pop(self.over, None)
-        return vstack(tables, metadata_conflicts="silent")
+    def to_table(self, at: bool = False) -> "Table":
+        """Every band, or with `at` every value at the one redshift."""
+        return stacked(
+            self.over, zip(self.values, (band.to_table() for band in (self.at if at else self.bands)), strict=True)
+        )
 
     def describe(self) -> list[Section]:
         rows = []
@@ -59,24 +59,24 @@ class Scan(Displayed):
 
 @dataclass(frozen=True, repr=False)
 class _Step:
-    """One fit, and each set of assumptions under which to read it."""
-
     analysis: Analysis
     data: Data | None  # None for the data that the whole scan shares
-    readings: Sequence[dict[str, Any]]
 
     def __repr__(self) -> str:
-        return f"{self.analysis} {self.data and fingerprint(self.data)} {self.readings}"
+        return f"{self.analysis} {self.data and fingerprint(self.data)}"
 
 
-def _bands(of: Quantity, z: Array, shared: Data, seed: int, runner: Runner | None, step: _Step) -> Arrays:
+def _notes(posterior: Posterior) -> list[str]:
+    published = [UNCALIBRATED] * (UNCALIBRATED in posterior.notes)
+    return [*published, *(f"Warning: {text}" for text in posterior.warnings)]
+
+
+def _band(of: Quantity, z: Array, shared: Data, seed: int, runner: Runner, step: _Step) -> Arrays:
     posterior = step.analysis(step.data or shared, seed, runner)
-    bands = [posterior.band(of, z, **assumed) for assumed in step.readings]
-    names = [name for name, column in vars(bands[0]).items() if isinstance(column, np.ndarray)]
-    return {name: np.array([getattr(band, name) for band in bands]) for name in names} | {
-        "assumed": np.array([list(band.assumed.values()) for band in bands], dtype=str),
-        "notes": np.array([*posterior.notes[:1], *(f"Warning: {text}" for text in posterior.warnings)], dtype=str),
-    }
+    band = posterior.band(of, z)
+    words = {"assumed": list(band.assumed.values()), "notes": _notes(posterior)}
+    columns = {name: column for name, column in vars(band).items() if isinstance(column, np.ndarray)}
+    return columns | {name: np.array(texts, dtype=str) for name, texts in words.items()}
 
 
 def _label(over: str, value: Any) -> str:
@@ -85,8 +85,21 @@ def _label(over: str, value: Any) -> str:
     return " ± ".join(f"{part:g}" if isinstance(part, float) else str(part) for part in np.ravel(value).tolist())
 
 
+def _reread(
+    posterior: Posterior,
+    over: str,
+    values: list[Any],
+    of: Quantity,
+    z: ArrayLike | None,
+    at: float,
+    assumed: dict[str, Any],
+) -> Scan:
+    bands, points = ([posterior.band(of, grid, **assumed | {over: value}) for value in values] for grid in (z, at))
+    return Scan(over, [_label(over, value) for value in values], bands, points, _notes(posterior))
+
+
 def scan(
-    data: Sources,
+    data: Sources | Posterior,
     over: str,
     values: Iterable[Any],
     which: QuantityLike = "w_dm",
@@ -100,43 +113,37 @@ def scan(
     """Repeat an analysis `over` a prior, an assumption, a setting or "data". Assumptions reuse one fit.
 
     Over "data", each value is one or more data sets, which are added to `data` (it may then be empty).
+    Over an assumption, `data` may be a Posterior.
     """
     values, of, runner = list(values), quantity(which), runner or Runner()
     count(len(values), "The number of values to scan", 1, MAX_SCAN)
+    if over in DEFAULTS and over not in of.assumes and options.get("method") != "nodes":
+        raise InputError(f"{of.name} does not depend on {over}, so there is nothing to scan.")
+    if isinstance(data, Posterior):
+        return _reread(data, over, values, of, z, at, options)
     if over == "data":
         shared = () if isinstance(data, list | tuple) and not data else gather(data)
         values = [gather(value) for value in values]
-        steps = [_Step(Analysis.of(**options), gather([*shared, *value]), [{}]) for value in values]
+        steps = [_Step(Analysis.of(**options), gather([*shared, *value])) for value in values]
     else:
         shared, analyses = gather(data), [Analysis.of(**options | {over: value}) for value in values]
         if over in DEFAULTS and not analyses[0].engine.fits:
-            steps = [_Step(Analysis.of(**options), None, [{over: value} for value in values])]
-        else:
-            steps = [_Step(analysis, None, [{}]) for analysis in analyses]
-        job = analyses[0].job(shared, seed)
-        unused = over not in job.scales.involved if over in SCALES else over not in of.assumes and len(steps) == 1
-        if over in (*SCALES, *DEFAULTS) and unused:
-            raise InputError(f"{of.name} from these data does not depend on {over}, so there is nothing to scan.")
+            return _reread(analyses[0](shared, seed, runner), over, values, of, z, at, {})
+        if over in SCALES and over not in involved(shared):
+            raise InputError(f"None of these data depends on {over}, so there is nothing to scan.")
+        steps = [_Step(analysis, None) for analysis in analyses]
     reach = min(highest_redshift(step.data or shared) for step in steps)
     z = np.append(redshift_grid(np.linspace(0, reach, 101) if z is None else z), redshift_grid(at)[0])
 
-    if len(steps) == 1:  # the engine itself may then use the workers
-        results = [_bands(of, z, shared, seed, runner, steps[0])]
-    else:
-        task = partial(_bands, of, z, shared, seed, Runner(checkpoint=runner.checkpoint))
-        results = runner.map(task, steps, "fits", lambda: f"{identity([of], z)} {fingerprint(shared)} {seed}")
+    task = partial(_band, of, z, shared, seed, Runner(checkpoint=runner.checkpoint))
+    results = runner.map(task, steps, "fits", lambda: f"{identity([of], z)} {fingerprint(shared)} {seed}")
+    notes = list(dict.fromkeys(note for result in results for note in result.pop("notes").tolist()))
+    assumed = [dict(zip(of.assumes, result.pop("assumed").tolist(), strict=True)) for result in results]
 
     def cut(part: slice) -> list[Band]:
         return [
-            Band(
-                name=of.name,
-                unit=of.unit,
-                assumed=dict(zip(of.assumes, assumed.tolist(), strict=True)),
-                **{name: column[i, part] for name, column in result.items() if name not in ("assumed", "notes")},
-            )
-            for result in results
-            for i, assumed in enumerate(result["assumed"])
+            Band(name=of.name, unit=of.unit, assumed=told, **{name: column[part] for name, column in result.items()})
+            for result, told in zip(results, assumed, strict=True)
         ]
 
-    notes = list(dict.fromkeys(note for result in results for note in result["notes"].tolist()))
     return Scan(over, [_label(over, value) for value in values], cut(slice(-1)), cut(slice(-1, None)), notes)

@@ -136,4 +136,6 @@ def significance(
     warn(posterior)
     observed = _deviations(posterior, wanted, z)
     null = campaign.run(f"significance {identity(wanted, z)}")["deviations"]
-    return Significance({q.name: Deviation(q.name, z, observed[i], null[:, i]) for i, q in enumerate(wanted)}, posterior)
+    return Significance(
+        {q.name: Deviation(q.name, z, observed[i], null[:, i]) for i, q in enumerate(wanted)}, posterior
+    )

@@ -1,0 +1,36 @@
+"""The bytes and the text of a file."""
+
+import lzma
+import zlib
+from pathlib import Path
+
+from astropy.utils.data import get_readable_fileobj
+from charset_normalizer import from_bytes
+
+from ...errors import InputError
+
+
+def content(path: Path, limit: int) -> bytes:
+    """The file, decompressed if need be."""
+    try:
+        with path.open("rb") as raw, get_readable_fileobj(raw, encoding="binary") as file:
+            large = path.stat().st_size > limit
+            found: bytes = b"" if large else file.read(limit + 1)
+    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+        raise InputError(
+            f"Cannot read {path}: {getattr(error, 'strerror', None) or 'it is damaged or cut off'}."
+        ) from None
+    if large or len(found) > limit:
+        raise InputError(
+            f"{path} is past the limit of {limit:,} bytes for such a file. Check that it is the right one."
+        )
+    if not found.strip():
+        raise InputError(f"{path} is empty.")
+    return found
+
+
+def text(path: Path, found: bytes) -> str:
+    decoded = from_bytes(found).best()
+    if decoded is None:
+        raise InputError(f"{path} is not text. Save it as CSV, plain text, ECSV or FITS.")
+    return str(decoded)

@@ -1,0 +1,79 @@
+"""What the usual column names mean."""
+
+import re
+from collections.abc import Sequence
+from unicodedata import normalize
+
+_RULER = "(?:over)?r(?:d|s|drag)"
+KINDS = {
+    "DM_over_rs": f"dm(?:z)?{_RULER}",
+    "DH_over_rs": f"dh(?:z)?{_RULER}",
+    "DV_over_rs": f"dv(?:z)?{_RULER}",
+    "DA_over_rs": f"da(?:z)?{_RULER}",
+    "Hz_rs": "hz?(?:times)?r(?:d|s|drag)",
+    "rs_over_DV": "r(?:d|s|drag)(?:over)?dv",
+    "F_AP": "fap|dm(?:over)?dh",
+}
+
+# For each role, patterns from the most preferred to the least.
+ROLES = {
+    "z": ("zhd", "z|redshift|redshiftz|zredshift", "zeff|zcmb", "zspec|zobs|zmean"),
+    "z_hel": ("zhel|zhelio",),
+    "hubble": ("h|hz|hofz|hobs|hubble|hubble(?:parameter|rate)(?:hz?)?",),
+    "sn": ("mbcorr|mcorr", "mu|muobs|distancemodulus|distmod|modulus", "mush0es", "mb|mag|magnitude|mobs", "m"),
+    "value": ("value|val|valueatz|measurement|mean|dist",),
+    "kind": ("kind|quantity|observable|type", "number|code"),
+    "survey": ("idsurvey|survey",),
+    "correlation": ("rho|corr|correlation|r|(?:r|rho|corr)(?:mh|dmdh)",),
+    **{kind: (pattern,) for kind, pattern in KINDS.items()},
+}
+MEASURED = ("hubble", "sn", "value", *KINDS)
+
+_ERROR = "sigma|sig|errors?|err|uncertainty|unc|std|stddev|sd|delta|1sigma|tot|total"
+_PARTS = {"stat": "stat(?:istical)?", "sys": "sys(?:t|tematics?)?"}
+_SIDES = {"up": "plus|up|upper|hi|high|pos", "down": "minus|down|low|lower|lo|neg"}
+_WORDS = f"(?:{'|'.join([_ERROR, *_PARTS.values(), *_SIDES.values(), 'of', 'on', 'in'])})*"
+
+UNIT = re.compile(r"[\[(]\s*(?:km|mag\b|mpc|1/|-\s*[\])]).*|\bkm\b.*", re.IGNORECASE)
+
+
+def plain(name: str) -> str:
+    """A name without its case, unit, punctuation or LaTeX."""
+    name = UNIT.sub("", normalize("NFKC", name).partition("±")[0]).lower().strip(" }")
+    name = re.sub(r"^\+|\+$", "plus", re.sub(r"^-|(?<=.)-$", "minus", name))
+    for letter, word in zip("σμρδ", ("sigma", "mu", "rho", "delta"), strict=True):
+        name = name.replace(letter, word)
+    return re.sub(r"[\W_]", "", name)
+
+
+def find(names: Sequence[str], role: str) -> list[int]:
+    """The columns with the most preferred of the plain `names` for a role."""
+    matches = ([i for i, name in enumerate(names) if re.fullmatch(pattern, name)] for pattern in ROLES[role])
+    return next(filter(None, matches), [])
+
+
+def kind_of(label: str) -> str | None:
+    """The kind of BAO measurement that a cell names."""
+    name = plain(label).removeprefix("bao")
+    return next(
+        (kind for kind, pattern in KINDS.items() if re.fullmatch(pattern, name) or name == kind[:2].lower()), None
+    )
+
+
+def error_role(name: str, stems: str) -> tuple[str, str] | None:
+    """Whether a plain name is an error of the quantity that `stems` matches: which part, and which side."""
+    if len(name) > 1 and re.fullmatch(f"[des](?:{stems})", name):
+        return "total", "both"
+    match = re.fullmatch(f"(?P<before>{_WORDS})(?:{stems})(?P<after>{_WORDS})", name[:60])
+    words = match["before"] + match["after"] if match else ""
+    if not re.search("|".join([_ERROR, *_PARTS.values()]), words):
+        return None
+    part = next((part for part, pattern in _PARTS.items() if re.search(pattern, words)), "total")
+    return part, next((side for side, pattern in _SIDES.items() if re.search(pattern, words)), "both")
+
+
+def recognised(names: Sequence[str]) -> int:
+    """How many of the plain names have a role, if one of them is the redshift."""
+    if not find(names, "z"):
+        return 0
+    return sum(bool(find(names, role)) for role in ROLES) + any(re.search(_ERROR, name) for name in names)

@@ -1,0 +1,129 @@
+"""The tables and figures that each kind of result leaves in its folder."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from astropy.table import Table
+
+from .. import plots
+from ..display import Displayed
+from ..plots.style import literal, panels
+from ..posterior.band import Band, stacked
+from ..posterior.posterior import Posterior
+from ..studies.calibration import Calibration
+from ..studies.comparison import Comparison
+from ..studies.consistency import Consistency
+from ..studies.scans import Scan
+from ..studies.significance import Deviation, Significance
+from .folder import Folder
+
+BANDS = "with its 68% and 95% bands, beside flat LCDM fitted to the same data"
+
+
+def _stem(quantity: str) -> str:
+    """A name for files: q and Q would be the same one on macOS and Windows."""
+    return "Q_interaction" if quantity == "Q" else quantity
+
+
+def _summary(folder: Folder, result: Displayed) -> None:
+    folder.tell("Summary", *result.describe(), "Figures")
+
+
+def _sampled(folder: Folder, name: str, posterior: Posterior) -> None:
+    posterior.save_chains(folder.file(f"chains/{name}"))
+    folder.figure(f"triangle_{name}", plots.triangle(posterior), f"The parameters of {name}.")
+
+
+def reconstruction(folder: Folder, posterior: Posterior, bands: Sequence[Band], shown: Sequence[Band]) -> None:
+    posterior.save(folder.file("posterior.npz"))
+    folder.tell("Summary", *posterior.describe(), "Quantities")
+    for band, brief in zip(bands, shown, strict=True):
+        figure, ax = panels()
+        plots.quantity(posterior, band.name, band.z, ax[0, 0])
+        folder.tell(*brief.describe())
+        folder.table(_stem(band.name), band.to_table())
+        folder.figure(_stem(band.name), figure, f"{band.name}(z) {BANDS}.")
+    if posterior.sampling:
+        _sampled(folder, "nodes", posterior)
+
+
+def comparison(folder: Folder, result: Comparison) -> None:
+    _summary(folder, result)
+    header = ("model", "ln_evidence", "ln_evidence_error", "ln_B", "ln_B_error", "verdict", "chi2_min", "delta_chi2")
+    fits = result.models.items()
+    rows: list[Any] = [(n, *f.ln_evidence, *f.ln_bayes, f.verdict, f.chi2_min, f.delta_chi2) for n, f in fits]
+    folder.table("evidence", Table(rows=rows, names=header))
+    rows = [(name, parameter, *found) for name, fit in fits for parameter, found in fit.parameters.items()]
+    folder.table("parameters", Table(rows=rows, names=("model", "parameter", "mean", "sigma")))
+    for name, fit in fits:
+        fit.posterior.save(folder.file(f"posterior_{name}.npz"))
+        _sampled(folder, name, fit.posterior)
+
+
+def scan(folder: Folder, result: Scan) -> None:
+    _summary(folder, result)
+    folder.table("scan", result.to_table())
+    folder.table("whiskers", result.to_table(at=True))
+    name = result.at[0].name
+    for file, plot, caption in (
+        ("whiskers", plots.whiskers, f"{name} at z = {result.at[0].z[0]:g}, with its 68% interval. LCDM is dashed."),
+        ("deviations", plots.deviations, f"The local deviation of {name} from LCDM. One and two sigma are shaded."),
+    ):
+        figure, ax = panels()
+        plot(result, ax[0, 0])
+        folder.figure(file, figure, caption)
+
+
+def calibration(folder: Folder, result: Calibration) -> None:
+    _summary(folder, result)
+    figure, ax = panels(len(result.coverage), 3)
+    for row, (name, coverage) in zip(ax, result.coverage.items(), strict=True):
+        folder.table(f"coverage_{_stem(name)}", coverage.to_table())
+        plots.coverage(coverage, row)
+    folder.figure("calibration", figure, "Coverage, bias and band width along z, with Monte Carlo errors.")
+
+
+def deviation(folder: Folder, name: str, test: Deviation, caption: str) -> None:
+    levels = np.quantile(test.mocks, [0.025, 0.975], axis=0)
+    meta = {"local_sigma": test.local_sigma, "global_p": test.global_p, "is_bound": test.rank.bound}
+    folder.table(
+        name, Table([test.grid, test.observed, *levels], names=("z", "observed", "mock_lo95", "mock_hi95"), meta=meta)
+    )
+    np.save(folder.file(f"{name}_mocks.npy"), test.mocks)
+    figure, ax = panels()
+    plots.significance(test, ax[0, 0])
+    folder.figure(name, figure, caption)
+
+
+def significance(folder: Folder, result: Significance) -> None:
+    _summary(folder, result)
+    for name, test in result.tests.items():
+        deviation(
+            folder, f"significance_{_stem(name)}", test, f"The deviation of {name} from LCDM, among those of LCDM mocks."
+        )
+
+
+def consistency(folder: Folder, result: Consistency, quantities: Sequence[str]) -> None:
+    _summary(folder, result)
+    rows = [(name, probe.cost, probe.p, probe.rank.sigma, probe.rank.bound) for name, probe in result.probes.items()]
+    folder.table("tension", Table(rows=rows, names=("data", "chi2_cost", "p", "sigma", "is_bound")))
+    fits = {"all": result.posterior} | {f"without {name}": probe.without for name, probe in result.probes.items()}
+    z = np.linspace(0, result.posterior.z_max, 101)
+    for quantity in quantities:
+        figure, ax = panels(1, len(result.probes))
+        bands = {label: posterior.band(quantity, z) for label, posterior in fits.items()}
+        for axes, label in zip(ax[0], list(bands)[1:], strict=True):
+            for shown in ("all", label):
+                plots.band(bands[shown], axes, label=shown)
+        folder.table(
+            f"leave_one_out_{_stem(quantity)}", stacked("data", ((label, b.to_table()) for label, b in bands.items()))
+        )
+        folder.figure(f"leave_one_out_{_stem(quantity)}", figure, f"{quantity}(z) from all the data, and without each set.")
+    figure, ax = panels(1, len(result.probes))
+    for axes, (name, probe) in zip(ax[0], result.probes.items(), strict=True):
+        plots.residuals(probe.residuals, axes).set_title(literal(name))
+    folder.table(
+        "residuals", stacked("data", ((name, Table(p.residuals._asdict())) for name, p in result.probes.items()))
+    )
+    folder.figure("residuals", figure, "Each point's pull on the joint reconstruction. One and two sigma are shaded.")

@@ -1,0 +1,116 @@
+"""The figures of scans, calibration, significance and consistency."""
+
+from collections.abc import Sequence
+from itertools import cycle
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from ..studies.calibration import Coverage
+from ..studies.consistency import Residuals
+from ..studies.scans import Scan
+from ..studies.significance import Deviation
+from .style import COLORS, axes, axis_label, legend, literal, symbol
+
+SYMBOLS = {
+    "r_d": r"$r_\mathrm{d}$ [Mpc]",
+    "H0": "$H_0$",
+    "M_B": "$M_B$",
+    "w_de": r"$w_\mathrm{DE}$",
+    "omega_de": r"$\Omega_\mathrm{DE}$",
+    "omega_b": r"$\Omega_\mathrm{b}$",
+}
+FROM_LCDM = r"from $\Lambda$CDM [$\sigma$]"
+
+
+def whiskers(scan: Scan, ax: Axes | None = None) -> Axes:
+    """The 68% interval at the scan's chosen redshift, for each of its values."""
+    ax, rows, first = axes(ax), np.arange(len(scan.values)), scan.at[0]
+    value, low, high, lcdm = (
+        np.array([getattr(b, name)[0] for b in scan.at]) for name in ("value", "lo68", "hi68", "lcdm")
+    )
+    ax.errorbar(value, rows, xerr=[value - low, high - value], fmt="o", color=COLORS[0], markersize=3.5, capsize=2)
+    ax.plot(np.repeat(lcdm, 2), np.repeat(rows, 2) + np.tile([-0.5, 0.5], len(rows)), "k--", linewidth=0.9)
+    step = 1 + len(rows) // 20
+    ax.set_yticks(rows[::step], [literal(text) for text in scan.values[::step]])
+    ax.set(ylabel=SYMBOLS.get(scan.over, scan.over), ylim=(-0.5, len(rows) - 0.5))
+    ax.set_xlabel(f"{axis_label(first.name, first.unit)} at $z = {first.z[0]:g}$")
+    return ax
+
+
+def deviations(scan: Scan, ax: Axes | None = None) -> Axes:
+    """The local deviation from LCDM along z, for each of a scan's values."""
+    from matplotlib import colormaps
+
+    ax, many = axes(ax), len(scan.bands) > len(COLORS)
+    colors = colormaps["viridis"](np.linspace(0, 0.9, len(scan.bands))) if many else COLORS
+    for index, (band, value) in enumerate(zip(scan.bands, scan.values, strict=True)):
+        named = index % (1 + len(scan.bands) // 13) == 0
+        ax.plot(band.z, band.deviation, color=colors[index], linewidth=1.1, label=literal(value) if named else None)
+    _sigma_levels(ax)
+    ax.set(xlabel="$z$", ylabel=f"{symbol(scan.bands[0].name)} {FROM_LCDM}")
+    legend(
+        ax,
+        title=SYMBOLS.get(scan.over, scan.over),
+        title_fontsize="small",
+        fontsize="x-small",
+        ncols=1 + len(scan.bands) // 4,
+    )
+    return ax
+
+
+def _sigma_levels(ax: Axes) -> None:
+    for level in (1, 2):
+        ax.axhspan(-level, level, color="black", alpha=0.05, linewidth=0, zorder=0)
+    ax.margins(x=0, y=0.2)
+
+
+def coverage(of: Coverage, ax: Sequence[Axes] | None = None) -> Sequence[Axes]:
+    """On three axes: coverage, mean pull and band width."""
+    if ax is None:
+        from matplotlib import pyplot
+
+        ax = pyplot.subplots(1, 3, figsize=(11, 3), layout="constrained")[1]
+    held, pull, width = map(axes, ax)
+    levels = ((0.6827, of.within68, of.within68_error), (0.95, of.within95, of.within95_error))
+    for color, (nominal, share, error) in zip(cycle(COLORS), levels):
+        held.errorbar(of.z, share, error, fmt="o-", markersize=3, color=color, label=f"{nominal:.0%} band")
+        held.axhline(nominal, color=color, linestyle="--", linewidth=0.8)
+    pull.errorbar(of.z, of.pull, of.pull_error, fmt="o-", markersize=3, color=COLORS[0])
+    pull.axhline(0, color="black", linestyle="--", linewidth=0.8)
+    width.errorbar(
+        of.z, np.where(of.width > 0, of.width, np.nan), of.width_error, fmt="o-", markersize=3, color=COLORS[0]
+    )
+    held.set(xlabel="$z$", ylabel=f"holds the true {symbol(of.name)}", ylim=(min(0.5, of.within68.min() - 0.05), 1.02))
+    pull.set(xlabel="$z$", ylabel=r"mean pull [$\sigma$]")
+    width.set(xlabel="$z$", ylabel=rf"$\sigma$({symbol(of.name)})", yscale="log" if np.any(of.width > 0) else "linear")
+    legend(held)
+    return ax
+
+
+def significance(of: Deviation, ax: Axes | None = None) -> Axes:
+    """The observed deviation among those of LCDM mocks."""
+    ax = axes(ax)
+    ax.plot(of.grid, of.mocks[:100].T, color="0.5", linewidth=0.4, alpha=0.4)[0].set_label(r"$\Lambda$CDM mocks")
+    ax.plot(of.grid, of.observed, color=COLORS[1], linewidth=1.8, label="data")
+    threshold = np.quantile(np.abs(of.mocks).max(axis=1), 0.95)
+    for sign, label in ((1, "global 95%"), (-1, None)):
+        ax.axhline(sign * threshold, color="black", linestyle="--", linewidth=0.8, label=label)
+    p, _ = of.rank.words()
+    ax.set_title(rf"local {of.local_sigma:.1f}$\sigma$ at $z = {of.z:.2f}$; global $p$ {'= ' * (not of.rank.bound)}{p}")
+    ax.set(xlabel="$z$", ylabel=f"{symbol(of.name)} {FROM_LCDM}")
+    ax.margins(x=0, y=0.15)
+    legend(ax, ncols=3, loc="lower center", columnspacing=0.8)
+    return ax
+
+
+def residuals(of: Residuals, ax: Axes | None = None) -> Axes:
+    """Each row's pull on the joint reconstruction."""
+    ax, many = axes(ax), len(of.z) > 200
+    ax.plot(
+        of.z, of.pull, "o", color=COLORS[0], markersize=1.5 if many else 3.5, alpha=0.5 if many else 1, rasterized=many
+    )
+    _sigma_levels(ax)
+    ax.margins(x=0.03)
+    ax.set(xlabel="$z$", ylabel=r"pull [$\sigma$]")
+    return ax
