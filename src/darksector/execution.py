@@ -5,31 +5,20 @@ import pickle
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, as_completed
 from dataclasses import dataclass
-from functools import cache
 from hashlib import sha256
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from .files import atomic
 from .numerics.arrays import Array
+from .numerics.threads import one_thread
 from .version import __version__
 
 T = TypeVar("T")
 Arrays = dict[str, Array]
-
-
-@cache
-def _libraries() -> ThreadpoolController:
-    return ThreadpoolController()
-
-
-def one_thread() -> Any:
-    """A context in which BLAS uses one thread: faster on small matrices, and the same bits everywhere."""
-    return _libraries().limit(limits=1, user_api="blas")
 
 
 def _run(task: Callable[[T], Arrays] | bytes, item: T) -> Arrays:

@@ -15,6 +15,7 @@ from ..data.sets import Data
 from ..errors import FitWarning, InputError, choose, count
 from ..execution import Runner
 from ..limits import MAX_SEED
+from ..numerics.threads import one_thread
 from ..physics.assumptions import RANGES, Assumptions, assumptions
 from ..posterior.posterior import Posterior
 from .base import Engine, Job
@@ -69,6 +70,7 @@ class Analysis:
         assumed = {**self.engine.assumes(data), **self.assumed}
         return Job(data, assumed, seed, runner or Runner(), self.engine.normalises)
 
+    @one_thread()
     def __call__(self, data: Data, seed: int = 0, runner: Runner | None = None) -> Posterior:
         posterior = self.engine.fit(self.job(data, seed, runner))
         settings = {"method": self.method, "recipe": self.recipe, **self.settings, **posterior.settings}

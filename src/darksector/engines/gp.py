@@ -7,7 +7,6 @@ import numpy as np
 from numpy.polynomial.legendre import leggauss
 
 from ..errors import InputError, count
-from ..execution import one_thread
 from ..likelihood.joint import PANEL, Likelihood
 from ..likelihood.modes import find_modes
 from ..limits import MAX_DRAWS
@@ -21,7 +20,7 @@ from ..physics.curves import REACH, STRETCH, Curves, stretched
 from ..posterior.posterior import Posterior
 from .base import Engine, Job
 
-SLOPE, SLOPE_WIDTH = 0.8, 1.0  # the prior on d ln H / dx, before the process adds to it
+SLOPE, SLOPE_WIDTH = 0.9, 1.0  # the prior on d ln H / dx, before the process adds to it
 GRID = 3  # Gauss-Legendre points for each hyperparameter
 
 
@@ -99,10 +98,7 @@ class CalibratedGP(Engine):
 
     def fit(self, job: Job) -> Posterior:
         likelihood = job.likelihood if self.nodes == job.likelihood.basis.size else Likelihood(job.data, self.nodes)
-        with one_thread():
-            return self._fit(job, likelihood, prior(self, likelihood.basis))
-
-    def _fit(self, job: Job, likelihood: Likelihood, prior: Prior) -> Posterior:
+        prior = _prior(self, likelihood.basis)
         rng, scales = np.random.default_rng(job.seed), job.scales
         trend, features = SLOPE * likelihood.basis.nodes, prior.features[:, : len(likelihood.z), : prior.seen]
 
@@ -140,7 +136,7 @@ class CalibratedGP(Engine):
 
 
 @lru_cache(maxsize=16)
-def prior(settings: CalibratedGP, fitted: Basis) -> Prior:
+def _prior(settings: CalibratedGP, fitted: Basis) -> Prior:
     """The prior on a basis that continues the likelihood's, `fitted`, out to the highest redshift allowed."""
     basis = Basis.spanning(REACH, fitted.size, PANEL * (1 + 1e-9), fitted.edges)
     nodes, features, weights, seen = len(fitted.nodes), [], [], 0

@@ -8,10 +8,10 @@ from scipy.optimize import minimize
 from scipy.special import ndtr, ndtri
 
 from ..errors import InputError
-from ..execution import one_thread
 from ..likelihood.space import Space
 from ..numerics.arrays import Array
 from ..numerics.importance import Refined, refine
+from ..numerics.threads import one_thread
 from ..numerics.weights import effective_size, moments, resample
 from ..physics.assumptions import SCALES
 from ..physics.curves import Curves, fine_basis
@@ -23,6 +23,7 @@ from .base import Job
 EDGE = 1e-12  # keeps the unit cube's faces at a finite distance
 
 
+@one_thread()
 def sample(model: Model, job: Job, live: int, draws: int, notes: tuple[str, ...] = ()) -> Posterior:
     """The posterior and evidence of a model. The likelihood is exp(-chi^2 / 2), with no other factor."""
     space, rng = Space(model, job.data, job.scales), np.random.default_rng(job.seed)
@@ -35,17 +36,16 @@ def sample(model: Model, job: Job, live: int, draws: int, notes: tuple[str, ...]
         ln_prior = -(np.einsum("ij,ij->i", y, y) + y.shape[1] * np.log(2 * np.pi)) / 2
         return ln_prior - space.chi2(space.from_cube(ndtr(y))) / 2
 
-    with one_thread():
-        cube, weights, dead, rough = _explore(space, live, rng, lambda share: report(share / 2))
-        start = ndtri(cube.clip(EDGE, 1 - EDGE))
-        refined = refine(ln_density, start, weights, draws, rng, lambda share: report((1 + share) / 2))
-        chosen, counts = np.unique(resample(refined.weights, 2 * draws, rng), return_counts=True)
-        cube = ndtr(refined.points[chosen])
-        points = space.from_cube(np.vstack([_polish(space, cube), cube]))
-        sampling = Sampling(refined.ln_evidence, refined.error, space.ranges, space.chi2(points), dead)
-        weights = np.append(0.0, counts)
-        doubts = [*_doubts(refined, rough, draws), *_at_edges(space, points, weights)]
-        return _posterior(space, job, points, weights, sampling, notes, doubts, rng)
+    cube, weights, dead, rough = _explore(space, live, rng, lambda share: report(share / 2))
+    start = ndtri(cube.clip(EDGE, 1 - EDGE))
+    refined = refine(ln_density, start, weights, draws, rng, lambda share: report((1 + share) / 2))
+    chosen, counts = np.unique(resample(refined.weights, 2 * draws, rng), return_counts=True)
+    cube = ndtr(refined.points[chosen])
+    points = space.from_cube(np.vstack([_polish(space, cube), cube]))
+    sampling = Sampling(refined.ln_evidence, refined.error, space.ranges, space.chi2(points), dead)
+    weights = np.append(0.0, counts)
+    doubts = [*_doubts(refined, rough, draws), *_at_edges(space, points, weights)]
+    return _posterior(space, job, points, weights, sampling, notes, doubts, rng)
 
 
 def _explore(

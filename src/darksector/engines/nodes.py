@@ -36,7 +36,7 @@ class Nodes(Engine):
     join: Join = "gp"
     heights: tuple[float, float] | None = None
     length: float | None = None
-    live: int = 150
+    live: int = 100
     draws: int = 4000
 
     fits = ("omega_de",)

@@ -3,7 +3,7 @@
 Interpolation, derivatives and integrals are then matrices. A kink costs no accuracy at a panel's edge.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import pairwise
@@ -21,15 +21,15 @@ def _series(size: int, order: int) -> Array:
     return chebyshev.chebint(series, lbnd=-1) if order < 0 else chebyshev.chebder(series, order)
 
 
-def _operator(t: Array, size: int, order: int) -> Array:
-    series = _series(size, order)
-    return chebyshev.chebvander(t, len(series) - 1) @ series
+def _polynomials(t: Array, size: int) -> Array:
+    angles = np.outer(np.arccos(t.clip(-1, 1)), np.arange(size))
+    return np.cos(angles, out=angles)
 
 
 @cache
 def _running_integral(size: int) -> Array:
     """From values on [-1, 1] to their integral up to each point, and lastly up to 1."""
-    return _operator(np.append(chebyshev.chebpts1(size), 1.0), size, -1)
+    return _polynomials(np.append(chebyshev.chebpts1(size), 1.0), size + 1) @ _series(size, -1)
 
 
 @dataclass(frozen=True)
@@ -55,28 +55,32 @@ class Basis:
         offsets = np.outer(self._half_widths, chebyshev.chebpts1(self.size) + 1)
         return (np.array(self.edges[:-1])[:, None] + offsets).ravel()
 
-    def _blocks(self, x: Array, order: int) -> Iterator[tuple[Array, slice, Array]]:
-        """For each panel in use: its rows of `x`, its nodes, and the matrix between them."""
+    def _panels(self, x: Array) -> Iterator[tuple[Array, slice, float, Array]]:
+        """For each panel in use: its rows of `x`, its nodes, its half width, and the polynomials at those rows."""
         panels = np.searchsorted(self.edges[1:-1], x)
-        for panel in np.unique(panels):
+        for panel in np.flatnonzero(np.bincount(panels)):
             rows, half = np.flatnonzero(panels == panel), self._half_widths[panel]
-            block = _operator((x[rows] - self.edges[panel]) / half - 1, self.size, order)
-            block /= half**order
-            yield rows, slice(panel * self.size, (panel + 1) * self.size), block
+            polynomials = _polynomials((x[rows] - self.edges[panel]) / half - 1, self.size)
+            yield rows, slice(panel * self.size, (panel + 1) * self.size), half, polynomials
 
     def matrix(self, x: Array) -> Array:
         """From values at the nodes to values at `x`."""
         matrix = np.zeros((len(x), len(self.nodes)))
-        for rows, nodes, block in self._blocks(x, 0):
-            matrix[rows, nodes] = block
+        for rows, nodes, _, polynomials in self._panels(x):
+            matrix[rows, nodes] = polynomials @ _series(self.size, 0)
         return matrix
 
+    def derivatives(self, values: Array, x: Array, orders: Sequence[int]) -> list[Array]:
+        """The derivatives of these `orders` at `x`, a row for each row of `values`. A NaN stays in its own panel."""
+        results = [np.empty((len(x), len(values))) for _ in orders]
+        for rows, nodes, half, polynomials in self._panels(x):
+            for result, order in zip(results, orders, strict=True):
+                series = _series(self.size, order) / half**order
+                result[rows] = np.linalg.multi_dot([polynomials[:, : len(series)], series, values[:, nodes].T])
+        return [result.T for result in results]
+
     def evaluate(self, values: Array, x: Array, order: int = 0) -> Array:
-        """The derivative of this `order` at `x`. A NaN stays within its own panel."""
-        result = np.empty((len(x), len(values)))
-        for rows, nodes, block in self._blocks(x, order):
-            result[rows] = block @ values[:, nodes].T
-        return result.T
+        return self.derivatives(values, x, [order])[0]
 
     def integrate(self, values: Array) -> Array:
         """The integral from the first edge to each node."""

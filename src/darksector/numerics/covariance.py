@@ -10,8 +10,10 @@ from scipy.linalg import blas, block_diag, lapack
 from ..errors import InputError
 from ..limits import MAX_MATRIX
 from .arrays import Array, numbers, require, vector
+from .threads import one_thread
 
 STRIP = 256  # rows handled at once, so that a large matrix needs no second copy
+THREADED = 3000  # rows from which more cores pay
 PULLED = 5000
 ROUNDING = 1e-3  # asymmetry, relative to the errors, that printed digits can explain
 
@@ -71,9 +73,10 @@ class Dense(Covariance):
             raise InputError(f"The covariance has shape {given.shape}; {rows} rows need ({rows}, {rows}).")
         self.variance = vector(np.diagonal(given), "The variance")
         require(self.variance > 0, self.variance, "The variance", "must be positive")
-        self._packed, failed = lapack.dpotrf(self._symmetrised(given).T, lower=1, clean=0, overwrite_a=1)
+        with one_thread(rows < THREADED):
+            self._packed, failed = lapack.dpotrf(self._symmetrised(given).T, lower=1, clean=0, overwrite_a=1)
         pivots = np.diagonal(self._packed)
-        if failed or np.any(pivots**2 < 1e-13 * self.variance):
+        if failed or not np.all(pivots**2 > 1e-13 * self.variance):
             raise InputError(
                 "The covariance is not positive definite. Check for repeated rows, rounding, "
                 "or a systematics-only matrix that lacks the statistical errors."
@@ -81,10 +84,12 @@ class Dense(Covariance):
         self.ln_determinant = 2 * float(np.log(pivots).sum())
 
     def _symmetrised(self, given: Array) -> Array:
-        result, sigma = np.empty(given.shape), np.sqrt(self.variance)
+        result, sigma = np.array(given, order="C"), np.sqrt(self.variance)
         for start in range(0, len(given), STRIP):
             strip, rest = slice(start, start + STRIP), slice(start, None)
             above, below = given[strip, rest], given[rest, strip].T
+            if np.array_equal(above, below):
+                continue
             with np.errstate(invalid="ignore"):
                 gap = np.max(np.abs(above - below) / sigma[rest] / sigma[strip, None])
             if not gap <= ROUNDING:

@@ -14,6 +14,7 @@ from .covariance import Covariance, covariance, square_root
 from .hyperparameters import Search
 from .kernels import Kernel, Points
 from .observations import NODES, Conditioned, Observations, Reduced
+from .threads import one_thread
 
 Hyperparameter = float | tuple[float, float] | None
 Function = Callable[[Array], ArrayLike]
@@ -101,6 +102,7 @@ class GaussianProcess:
             values[at.order == order] = functions[order](at.x[at.order == order])
         return vector(values, "mean")
 
+    @one_thread()
     def predict(self, x: ArrayLike, order: int = 0) -> Prediction:
         """The mean and standard deviation of the function, or of one derivative."""
         at = _points(vector(x, "x"), count(order, "order", 0, HIGHEST_ORDER))
@@ -135,6 +137,7 @@ class GaussianProcess:
         return np.reshape(rng.permutation(np.concatenate(parts)) + self._mean_at(at), (size, len(orders), -1))
 
 
+@one_thread()
 def _train(
     observations: Observations, search: Search, marginalise: bool
 ) -> tuple[Kernel, list[tuple[float, Kernel]], Reduced | Observations]:

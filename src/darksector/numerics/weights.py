@@ -30,11 +30,24 @@ def moments(values: Array, weights: Array) -> tuple[float, float]:
 
 def quantiles(values: Array, weights: Array, levels: Sequence[float]) -> Array:
     """Quantiles (levels, columns) of each column of `values`, leaving out draws that are NaN there."""
-    result = np.full((len(levels), values.shape[1]), np.nan)
-    for index, column in enumerate(np.ascontiguousarray(values.T)):
-        order = np.argsort(column)[: np.count_nonzero(column == column)]
+    columns = np.ascontiguousarray(values.T)
+    result = np.full((len(levels), len(columns)), np.nan)
+    for index, column in enumerate(columns):
+        order = _argsort(column)
         share = weights[order]
-        if share.any():
-            below = np.cumsum(share)
+        if len(order) and (below := share.cumsum())[-1]:
             result[:, index] = np.interp(np.multiply(levels, below[-1]), below - share / 2, column[order])
     return result
+
+
+def _argsort(values: Array) -> Array:
+    """The order of the values that are not NaN.
+
+    Sorting is several times faster than argsort, so each index rides in the last bits of its value.
+    """
+    mask = (1 << len(values).bit_length()) - 1
+    keys = np.minimum(np.maximum(values, -1e300), 1e300).view(np.int64)
+    keys &= ~mask
+    keys |= np.arange(len(values))
+    keys.view(float).sort()
+    return keys[: np.count_nonzero(values == values)] & mask

@@ -100,7 +100,10 @@ def significance(folder: Folder, result: Significance) -> None:
     _summary(folder, result)
     for name, test in result.tests.items():
         deviation(
-            folder, f"significance_{_stem(name)}", test, f"The deviation of {name} from LCDM, among those of LCDM mocks."
+            folder,
+            f"significance_{_stem(name)}",
+            test,
+            f"The deviation of {name} from LCDM, among those of LCDM mocks.",
         )
 
 
@@ -119,7 +122,9 @@ def consistency(folder: Folder, result: Consistency, quantities: Sequence[str]) 
         folder.table(
             f"leave_one_out_{_stem(quantity)}", stacked("data", ((label, b.to_table()) for label, b in bands.items()))
         )
-        folder.figure(f"leave_one_out_{_stem(quantity)}", figure, f"{quantity}(z) from all the data, and without each set.")
+        folder.figure(
+            f"leave_one_out_{_stem(quantity)}", figure, f"{quantity}(z) from all the data, and without each set."
+        )
     figure, ax = panels(1, len(result.probes))
     for axes, (name, probe) in zip(ax[0], result.probes.items(), strict=True):
         plots.residuals(probe.residuals, axes).set_title(literal(name))

@@ -50,7 +50,7 @@ class Curves:
         values = self.values[:, : len(basis.nodes)]
         scale = None if self.H0 is None else self.H0[:, None]
 
-        f, f1, f2 = (basis.evaluate(values, x, order) for order in range(3))
+        f, f1, f2 = basis.derivatives(values, x, range(3))
         slope, curvature = f1 / (1 + z), (f2 - f1) / (1 + z) ** 2
         if self.variable == "D":
             third = (basis.evaluate(values, x, 3) - 3 * f2 + 2 * f1) / (1 + z) ** 3

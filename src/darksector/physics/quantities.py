@@ -146,7 +146,7 @@ QUANTITIES = {
         Quantity("rho_de", rho_de, r"$\rho_\mathrm{DE}/\rho_\mathrm{c,0}$"),
         Quantity("w_de", w_de, r"$w_\mathrm{DE}$", in_lcdm=-1, denominator=rho_de),
         Quantity("w_dm", w_dm, r"$w_\mathrm{DM}$", in_lcdm=0, denominator=_conserved_dm),
-        Quantity("Q", Q, r"$\tilde{Q}$", in_lcdm=0),
+        Quantity("Q", Q, r"$\widetilde{Q}$", in_lcdm=0),
         Quantity("w_dm_eff", w_dm_eff, r"$w_\mathrm{DM}^\mathrm{eff}$", in_lcdm=0, denominator=_coupled_dm),
         Quantity(
             "w_de_eff", w_de_eff, r"$w_\mathrm{DE}^\mathrm{eff}$", in_lcdm=-1, denominator=lambda bg: -pressure(bg)

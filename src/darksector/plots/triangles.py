@@ -2,7 +2,8 @@
 
 import contextlib
 import io
-from collections.abc import Mapping, Sequence
+import logging
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -11,6 +12,18 @@ from ..errors import InputError, choose
 from ..posterior.chains import latex
 from ..posterior.posterior import Posterior
 from .style import COLORS, literal
+
+
+@contextlib.contextmanager
+def _quiet() -> Iterator[None]:
+    """GetDist prints and logs as it goes."""
+    before = logging.root.manager.disable
+    logging.disable(logging.WARNING)
+    try:
+        with contextlib.redirect_stdout(io.StringIO()):
+            yield
+    finally:
+        logging.disable(before)
 
 
 def triangle(posteriors: Posterior | Mapping[str, Posterior], parameters: Sequence[str] | None = None) -> Figure:
@@ -25,7 +38,7 @@ def triangle(posteriors: Posterior | Mapping[str, Posterior], parameters: Sequen
     names = sampled if parameters is None else [choose(name, common, "parameter") for name in parameters]
     if not names:
         raise InputError("These posteriors have no fitted parameter in common. Use method nodes, or compare.")
-    with contextlib.redirect_stdout(io.StringIO()):  # GetDist prints as it goes
+    with _quiet():
         samples = [
             MCSamples(
                 samples=np.column_stack([one.parameters[name] for name in names]),

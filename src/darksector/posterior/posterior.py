@@ -14,6 +14,7 @@ from ..display import Displayed, Grid, Section
 from ..errors import InputError
 from ..limits import MAX_VALUES
 from ..numerics.arrays import Array
+from ..numerics.threads import one_thread
 from ..numerics.weights import moments, resample
 from ..physics.assumptions import SCALES, Assumption, Assumptions, assumptions
 from ..physics.background import Background, redshift_grid
@@ -74,6 +75,7 @@ class Posterior(Displayed):
         """The band of a named quantity, or of a function of a Background. By default z spans the data."""
         return self.bands([which], z, **assumed)[0]
 
+    @one_thread()
     def bands(self, which: Iterable[QuantityLike], z: ArrayLike | None = None, **assumed: Assumed) -> list[Band]:
         """Several bands, sharing the work."""
         quantities, z, stated = [quantity(one) for one in which], self._grid(z), self._stated(assumed)
@@ -122,7 +124,7 @@ class Posterior(Displayed):
 
     def describe(self) -> list[Section]:
         rows = [(m.name, m.probe, str(len(m.z)), f"{m.chi2:.1f}") for m in self.data]
-        method = ", ".join(f"{name} = {value}" for name, value in self.settings.items())
+        method = ", ".join(f"{name} = {value}" for name, value in self.settings.items() if value is not None)
         priors = [f"Prior: {name} = {self.assumptions[name]}" for name in SCALES if name in self.assumptions]
         fitted = {"H0": self.H0} | {name: found for name, found in self.estimates.items() if name != "H0"}
         results = [

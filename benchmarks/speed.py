@@ -1,0 +1,205 @@
+"""Time every feature, through Python and through the command, beside its peers.
+
+    python benchmarks/speed.py [PART]...
+
+Prints the table of docs/benchmarks.md. The peers come with the `benchmarks` extra. Run it on an idle machine.
+"""
+
+import subprocess
+import sys
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import peers
+
+import darksector as ds
+from darksector.engines.analysis import Analysis
+from darksector.likelihood.joint import Likelihood
+from darksector.numerics.kernels import KERNELS
+
+PAPER_DATA = ("cc31", "pantheon+", "desi-dr2")
+
+
+def row(what, ours, peer="", ratio=None):
+    print(
+        f"| {what} | {ours} | {peer} | {'' if ratio is None else f'{ratio:,.0f}x' if ratio > 9.5 else f'{ratio:.1f}x'} |",
+        flush=True,
+    )
+
+
+def seconds(work, repeats=1):
+    """The median time of `work()`."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return float(np.median(times))
+
+
+def process(*arguments, repeats=1):
+    """The median time, the peak memory in MB and the last output of a fresh Python in an empty folder."""
+    times = []
+    for _ in range(repeats):
+        with TemporaryDirectory() as folder, Path(folder, "printed").open("w+") as printed:
+            peak = [sys.executable, str(Path(__file__).with_name("peak.py").resolve()), sys.executable, *arguments]
+            subprocess.run(peak, cwd=folder, stdout=printed, stderr=subprocess.DEVNULL, check=True)
+            printed.seek(0)
+            *output, last = printed.read().splitlines()
+            elapsed, megabytes = map(float, last.split())
+            times.append(elapsed)
+    return float(np.median(times)), megabytes, output
+
+
+def command(words, repeats=1):
+    elapsed, megabytes, _ = process("-m", "darksector", *words.split(), repeats=repeats)
+    row(f"`darksector {words}`", f"{elapsed:.3g} s, {megabytes:,.0f} MB")
+    return elapsed
+
+
+def fresh(what, setup, work, repeats=1):
+    """Time `work` in a new process, so that nothing is cached."""
+    code = f"import time, numpy as np, darksector as ds\n{setup}\nt = time.perf_counter()\n{work}\nprint(time.perf_counter() - t)"
+    runs = [process("-c", code) for _ in range(repeats)]
+    row(what, f"{np.median([float(output[-1]) for _, _, output in runs]):.3g} s, {runs[0][1]:,.0f} MB")
+
+
+def main_job():
+    fit = "ds.reconstruct(ds.load())"
+    fresh("Default reconstruction in Python, loading included", "", fit, 7)
+    fresh("The same, with five bands at 101 redshifts", "", f"{fit}.bands(['H', 'q', 'w_de', 'w_dm', 'Q'])", 7)
+    for words in (
+        "reconstruct --json",
+        "reconstruct",
+        "reconstruct cc --json",
+        "reconstruct cc des-dovekie sdss --json",
+    ):
+        command(words, 5)
+    command("reconstruct --kernel matern72 --json", 3)
+    data = ds.load()
+    likelihood, omega_m = Likelihood(data), np.linspace(0.25, 0.35, 100_000)[:, None]
+    ln_E = np.log(omega_m * ((1 + likelihood.z) ** 3 - 1) + 1) / 2
+    ours = seconds(lambda: likelihood.chi2(ln_E, 70, -19.35, 145), 7) / len(ln_E)
+    dense = peers.DenseLikelihood(data)
+    E = np.sqrt(omega_m[::100] * ((1 + dense.z) ** 3 - 1) + 1)
+    for how, work in (
+        ("one at a time", lambda: [dense(one, 70, 145) for one in E]),
+        ("batched", lambda: dense(E, 70, 145)),
+    ):
+        peer = seconds(work, 3) / len(E)
+        row(
+            "Likelihood, for each point",
+            f"{1e6 * ours:.2f} us",
+            f"dense NumPy, {how}: {1e6 * peer:.0f} us",
+            peer / ours,
+        )
+
+
+def observed(name, method="gp", recipe="dm-eos"):
+    analysis = Analysis.of(method, recipe)
+    (z, _), y, noise = analysis.engine.convert(analysis.job(ds.load(name), 0)).observations
+    return z, y, noise
+
+
+def regression():
+    z, y, noise = observed("pantheon+")
+    cov, grid = noise.matrix(), np.linspace(0, 2.3, 200)
+
+    def fit(kernel):
+        gp = ds.GaussianProcess(z, y, cov=cov, kernel=kernel)
+        for order in range(1 + int(min(3, gp.kernel.shape.derivatives))):
+            gp.predict(grid, order)
+        return gp.ln_likelihood
+
+    for kernel in KERNELS:
+        ours = seconds(lambda kernel=kernel: fit(kernel), 5)
+        gain = fit(kernel) - (found := peers.tinygp_fit(z, y, cov, kernel, grid))[0]
+        what = f"`GaussianProcess` on Pantheon+, `{kernel}` (ln L {gain:+z.3f} from the peer's)"
+        row(what, f"{ours:.3f} s", f"tinygp: {found[1]:.1f} s", found[1] / ours)
+    x = "x = np.linspace(0, 3, 100_000); y = np.sin(3 * x) + 0.1 * np.random.default_rng(0).standard_normal(len(x))"
+    fresh("`GaussianProcess` on 100,000 points", x, "ds.GaussianProcess(x, y, 0.1).predict(x[::500], 2)")
+    scan = "ds.scan(['cc31', 'pantheon+', 'desi-dr2'], 'r_d', np.linspace(135, 153, 10), recipe='dm-eos')"
+    fresh("A 10-point scan over r_d in Python", "", scan, 3)
+    command("scan cc31 pantheon+ desi-dr2 --recipe dm-eos --over r_d=135:153:10 --json", 3)
+
+
+def sampling():
+    words = f"compare {' '.join(PAPER_DATA)} --model nodes --recipe dm-eos --json"
+    ours, error = command(words), ds.compare(PAPER_DATA, "nodes", "dm-eos")["nodes"].ln_evidence
+    elapsed, ln_evidence, peer_error = peers.dynesty_nodes(ds.load(*PAPER_DATA))
+    peer = f"dynesty, dense: {elapsed:.0f} s for {ln_evidence:.2f} ± {peer_error:.2f}"
+    row("The paper's seven parameters", f"{ours:.1f} s for {error.value:.2f} ± {error.sigma:.3f}", peer, elapsed / ours)
+    command("reconstruct --method nodes --json")
+    command("reconstruct --method nodes --set nodes=10 --json")
+    command("compare --json")
+
+
+def networks():
+    for name in ("cc34", "pantheon+"):
+        with peers.one_core():
+            ensemble = f"ds.reconstruct('{name}', 'ann', 'interaction', members=100)"
+            ours = process("-c", f"import darksector as ds; {ensemble}")[0] / 100
+            z, y, noise = observed(name, "ann", "interaction")
+            peer = seconds(lambda z=z, y=y, noise=noise: peers.refann_fit(z, y, np.sqrt(noise.variance)))
+        row(
+            f"One network on `{name}`, one core (of 100, start-up included)",
+            f"{ours:.3f} s",
+            f"ReFANN: {peer:.1f} s",
+            peer / ours,
+        )
+    command("reconstruct pantheon+ --method ann --recipe interaction --json")
+    command("reconstruct --method ann --json", 3)
+
+
+def mocks():
+    fresh("1,000 mocks in Python, one core", "", "ds.calibrate(ds.load())")
+    for words in ("calibrate", "significance", "significance cc31 pantheon+ --recipe dm-eos", "consistency"):
+        command(f"{words} --json")
+
+
+def large():
+    dense = (
+        "z = np.linspace(0.02, 1.5, 16_000); m = ds.survey('sn', z, 0.15).value; U = 0.01 * np.cos(np.outer(z, range(50)))\n"
+        "C = U @ U.T.copy(); C[np.diag_indices(len(z))] += 0.15**2"
+    )
+    fresh(
+        "16,000 supernovae, dense covariance of 2,048 MB", dense, "ds.reconstruct(ds.Supernovae(z, m, cov=C)).band('q')"
+    )
+    for size in (250_000, 1_000_000):
+        survey = (
+            f"ds.survey('sn', (0.02, 1.5), 0.15, size={size}, modes=lambda z: 0.002 * np.cos(np.outer(z, range(50))))"
+        )
+        fresh(f"{size:,} supernovae, diagonal plus rank 50, mock included", "", f"ds.reconstruct({survey}).band('q')")
+
+
+def files():
+    with TemporaryDirectory() as folder:
+        for rows in (1701, 5380):
+            z = np.linspace(0.02, 2, rows)
+            cov = np.diag(np.full(rows, 0.02)) + 1e-4 * np.cos(z[:, None] - z)
+            table, matrix = Path(folder, "table.txt"), Path(folder, "matrix.cov")
+            np.savetxt(table, np.column_stack([z, ds.survey("sn", z, 0.1).value]), header="z mag")
+            matrix.write_text(f"{rows}\n" + "".join(("%.8f\n" * rows) % tuple(line) for line in cov.tolist()))
+            size = f"{matrix.stat().st_size / 1e6:.0f} MB"
+            fresh(f"Reading a text covariance of {size}", "", f"ds.load({f'{table},cov={matrix}'!r})")
+        z = np.linspace(0.02, 2, 500_000)
+        np.savetxt(
+            table, np.column_stack([z, ds.survey("sn", z, 0.1).value, 0 * z + 0.1]), "%.6f", ",", header="z,mag,err"
+        )
+        fresh("Reading a CSV table of 500,000 rows", "", f"ds.load({str(table)!r})")
+
+
+def papers():
+    for words in ("dm-eos", "interaction --quick", "interaction"):
+        command(f"reproduce {words}")
+
+
+PARTS = {part.__name__: part for part in (main_job, regression, sampling, networks, mocks, large, files, papers)}
+
+if __name__ == "__main__":
+    chosen = [PARTS[name] for name in sys.argv[1:] or PARTS]
+    print("| Task | darksector | Peer | Ratio |\n|---|---|---|--:|")
+    for part in chosen:
+        part()
