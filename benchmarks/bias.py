@@ -16,9 +16,7 @@ def gaussian_process(runner):
     cases = {"as published": {}} | {f"`{name}` off": {name: False} for name in SETTINGS}
     cases["the first two off"] = dict.fromkeys(SETTINGS[:2], False)
     cases["all four off"] = dict.fromkeys(SETTINGS, False)
-    print(
-        "| Recipe | Pull of w_DM at z = 0.3, 0.5, 0.7 | In the 68% band | Pull of H0 | Leaves the 95% band |\n|---|---|---|--:|--:|"
-    )
+    print("| Recipe | Pull of w_DM | In the 68% band | Pull of H0 | Leaves 95% |\n|---|---|---|--:|--:|")
     for label, settings in cases.items():
         result = ds.calibrate(data, truth, ["w_dm", "H"], mocks=600, runner=runner, recipe="dm-eos", **settings)
         w, H = result["w_dm"], result["H"]

@@ -23,10 +23,8 @@ PAPER_DATA = ("cc31", "pantheon+", "desi-dr2")
 
 
 def row(what, ours, peer="", ratio=None):
-    print(
-        f"| {what} | {ours} | {peer} | {'' if ratio is None else f'{ratio:,.0f}x' if ratio > 9.5 else f'{ratio:.1f}x'} |",
-        flush=True,
-    )
+    times = "" if ratio is None else f"{ratio:,.0f}x"
+    print(f"| {what} | {ours} | {peer} | {times} |", flush=True)
 
 
 def seconds(work, repeats=1):
@@ -61,7 +59,8 @@ def command(words, repeats=1):
 
 def fresh(what, setup, work, repeats=1):
     """Time `work` in a new process, so that nothing is cached."""
-    code = f"import time, numpy as np, darksector as ds\n{setup}\nt = time.perf_counter()\n{work}\nprint(time.perf_counter() - t)"
+    code = f"import numpy as np, darksector as ds\nfrom time import perf_counter as now\n{setup}\n"
+    code += f"start = now()\n{work}\nprint(now() - start)"
     runs = [process("-c", code) for _ in range(repeats)]
     row(what, f"{np.median([float(output[-1]) for _, _, output in runs]):.3g} s, {runs[0][1]:,.0f} MB")
 
@@ -161,7 +160,8 @@ def mocks():
 
 def large():
     dense = (
-        "z = np.linspace(0.02, 1.5, 16_000); m = ds.survey('sn', z, 0.15).value; U = 0.01 * np.cos(np.outer(z, range(50)))\n"
+        "z = np.linspace(0.02, 1.5, 16_000); m = ds.survey('sn', z, 0.15).value\n"
+        "U = 0.01 * np.cos(np.outer(z, range(50)))\n"
         "C = U @ U.T.copy(); C[np.diag_indices(len(z))] += 0.15**2"
     )
     fresh(

@@ -40,10 +40,10 @@ def _checked(names: list[str] | None) -> list[str]:
     return [choose(name, QUANTITIES, "quantity") for name in dict.fromkeys(names or ())]
 
 
-def _available(posterior: ds.Posterior) -> list[str]:
+def _available(posterior: ds.Posterior, defaults: list[str]) -> list[str]:
     """The default quantities, less any that these data or this kernel cannot give."""
     names = []
-    for name in ("H" if posterior.H0 else "E", "q", "w_de", "w_dm", "Q"):
+    for name in defaults:
         try:
             posterior.band(name, 0.0)
             names.append(name)
@@ -65,7 +65,8 @@ def reconstruct(
     with session("reconstruct", locals()) as run:
         names, grid = _checked(quantity), parsing.redshifts(z)
         posterior = ds.reconstruct(run.data, **run.keywords())
-        run.given["quantity"] = names = names or _available(posterior)
+        defaults = ["H" if posterior.H0 else "E", "q", "w_de", "w_dm", "Q"]
+        run.given["quantity"] = names = names or _available(posterior, defaults)
         bands = posterior.bands(names, grid)
         shown = posterior.bands(names, [at for at in SHOWN_AT if at <= posterior.z_max]) if grid is None else bands
         document = documents.reconstruction(posterior, bands)
@@ -153,7 +154,7 @@ def consistency(
     with session("consistency", locals(), cores()) as run:
         names = _checked(quantity)
         result = ds.consistency(run.data, mocks, **run.keywords())
-        run.given["quantity"] = names = names or [name for name in _available(result.posterior) if name in ("q", "w_dm")]
+        run.given["quantity"] = names = names or _available(result.posterior, ["q", "w_dm"])
         run.deliver([result], documents.consistency(result), lambda make, to: make.consistency(to, result, names))
 
 

@@ -89,7 +89,7 @@ def _read(path: Path) -> dict[str, Any]:
         raise InputError(
             f"{path}{where}: this is not valid YAML ({getattr(error, 'problem', 'unreadable')})."
         ) from None
-    if not isinstance(document, dict):
+    if root is None or not isinstance(document, dict):
         raise InputError(f"{path} must hold lines of the form KEY: VALUE, such as command: reconstruct.")
     for node in (root, *(value for _, value in root.value if isinstance(value, yaml.MappingNode))):
         seen = set()

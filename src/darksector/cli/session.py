@@ -121,7 +121,7 @@ def session(command: str, given: dict[str, Any], workers: int = 1, default_data:
         pool = stack.enter_context(executor(given.get("workers"), given.get("scheduler"), workers))
         caught = stack.enter_context(warnings.catch_warnings(record=True))
         warnings.simplefilter("always", FitWarning)
-        run.runner = Runner(pool, run.folder and run.folder.checkpoint, stack.enter_context(progress()))
+        run.runner = Runner(pool, run.folder.checkpoint if run.folder else None, stack.enter_context(progress()))
         yield run
         if run.folder:
             run.folder.text("references.bib", bibliography(run.citations))

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from importlib import import_module
 from numbers import Integral, Real
-from types import UnionType
+from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
@@ -108,7 +108,8 @@ def _typed(name: str, value: Any, hint: Any) -> Any:
     if origin is Literal:
         return choose(value, arguments, name)
     if origin in (Union, UnionType):
-        return _typed(name, value, arguments[-1] if listed else arguments[0])
+        choices = [choice for choice in arguments if choice is not NoneType]
+        return _typed(name, value, choices[-1 if listed else 0])
     if origin is tuple:
         items = tuple(value) if listed else (value, value)
         if arguments[-1] is not ... and len(items) != len(arguments):

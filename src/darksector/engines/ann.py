@@ -21,6 +21,7 @@ from ..physics.curves import Curves, fine_basis, stretched
 from ..posterior.posterior import Posterior
 from .base import Engine, Job
 
+SLOPE = 1.3  # of ln H in ln(1+z), to which the network adds
 CENTRE = 0.2  # the input about which the units turn: near z = 0.25
 BIAS = 0.6  # the prior width of the hidden biases
 SLACK = 0.2  # how far the hidden layer moves from its anchor, for the penalty of one unit in the output layer
@@ -35,8 +36,8 @@ class CalibratedANN(Engine):
 
     members: int = 500
     width: int = 48
-    sharpness: float = 1.3
-    amplitude: float = 10.0
+    sharpness: float = 1.42
+    amplitude: float = 7.0
 
     citations = ("Pearce2020",)
 
@@ -54,7 +55,7 @@ class CalibratedANN(Engine):
         slopes = gain * v * (1 - units**2)
         jacobian = np.concatenate([slopes * inputs, slopes * BIAS, gain * units], axis=2)
         jacobian = jacobian[:, 1:] - jacobian[:, :1]  # so that E(0) = 1
-        return x + (jacobian[..., -self.width :] @ v.swapaxes(1, 2))[..., 0], jacobian
+        return SLOPE * x + (jacobian[..., -self.width :] @ v.swapaxes(1, 2))[..., 0], jacobian
 
     def _members(self, likelihood: Likelihood, scales: Scales, seed: int, numbers: range) -> Arrays:
         size, x = 3 + 3 * self.width, likelihood.basis.nodes

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.polynomial.legendre import leggauss
 
 from ..errors import InputError, count
-from ..likelihood.joint import PANEL, Likelihood
+from ..likelihood.joint import NODES, PANEL, Likelihood
 from ..likelihood.modes import find_modes
 from ..limits import MAX_DRAWS
 from ..numerics.arrays import Array
@@ -21,6 +21,7 @@ from ..posterior.posterior import Posterior
 from .base import Engine, Job
 
 SLOPE, SLOPE_WIDTH = 0.9, 1.0  # the prior on d ln H / dx, before the process adds to it
+ROUGH = {"matern32": 256, "matern52": 160, "matern72": 64, "matern92": 64, "cauchy": 64, "rq": 64}  # nodes in a panel
 GRID = 3  # Gauss-Legendre points for each hyperparameter
 
 
@@ -94,7 +95,7 @@ class CalibratedGP(Engine):
     @property
     def nodes(self) -> int:
         """How many nodes a panel needs."""
-        return max(32 if self.kernel == "se" else 64, int(8 * PANEL / self.length[0]))
+        return max(ROUGH.get(self.kernel, NODES), int(8 * PANEL / self.length[0]))
 
     def fit(self, job: Job) -> Posterior:
         likelihood = job.likelihood if self.nodes == job.likelihood.basis.size else Likelihood(job.data, self.nodes)
@@ -143,13 +144,13 @@ def _prior(settings: CalibratedGP, fitted: Basis) -> Prior:
     for length, length_weight in _log_uniform(*settings.length):
         process = _process_features(basis, Kernel(settings.kernel, length=length), settings.stretch)
         _, sizes, turn = np.linalg.svd(process[:nodes])
-        seen, turned = max(seen, 1 + np.count_nonzero(sizes > 1e-6)), process @ turn.T
+        seen, turned = max(seen, 1 + int(np.sum(sizes > 1e-6))), process @ turn.T
         for amplitude, amplitude_weight in _log_uniform(*settings.amplitude):
             features.append(np.column_stack([SLOPE_WIDTH * basis.nodes, amplitude * turned]))
             weights.append(length_weight * amplitude_weight)
     width = max(block.shape[1] for block in features)
     padded = np.stack([np.pad(block, ((0, 0), (0, width - block.shape[1]))) for block in features])
-    return Prior(basis, padded, int(seen), np.log(weights))
+    return Prior(basis, padded, seen, np.log(weights))
 
 
 def _apply(matrices: Array, labels: Array, vectors: Array) -> Array:

@@ -137,7 +137,7 @@ def _posterior(
         M_B = (mean + sigma * rng.standard_normal(len(points)) * (weights > 0))[:, None]
 
     def each(value: Array | float | None) -> Array:
-        return np.broadcast_to(np.ravel(value or 0.0 if np.ndim(value) == 0 else value), len(points)).copy()
+        return np.broadcast_to(np.ravel(np.nan if value is None else value), len(points)).copy()
 
     scales = dict(zip(SCALES, map(each, (H0, M_B, r_d)), strict=True))
     values = np.broadcast_to(model.ln_E(basis, columns), (len(points), len(basis.nodes)))

@@ -10,6 +10,7 @@ from ..numerics.arrays import Array
 from ..numerics.chebyshev import Basis
 from .terms import TERMS, State, SupernovaTerm, Term
 
+NODES = 36  # in a panel
 PANEL = 1.25  # the widest panel, in ln(1+z)
 BATCH = 512  # histories at a time: their arrays then stay in the processor's cache
 
@@ -18,13 +19,18 @@ def highest_redshift(data: Data) -> float:
     return max(float(data_set.z.max()) for data_set in data)
 
 
+def _part(scale: ArrayLike, rows: slice) -> Array:
+    array = np.asarray(scale)
+    return array[rows] if array.size > 1 else array
+
+
 class Likelihood:
     """A history is ln E at the redshifts `z`, which are the nodes of `basis`; a batch is a row of each.
 
     `size` is the number of nodes in a panel, and `breaks` are the values of ln(1+z) where a history has kinks.
     """
 
-    def __init__(self, data: Data, size: int = 32, breaks: Iterable[float] = ()) -> None:
+    def __init__(self, data: Data, size: int = NODES, breaks: Iterable[float] = ()) -> None:
         self.data = data
         self.basis = Basis.spanning(max(float(np.log1p(highest_redshift(data))), 0.05), size, PANEL, breaks)
         x = self.basis.nodes
@@ -61,8 +67,8 @@ class Likelihood:
         with np.errstate(all="ignore"):
             for start in range(0, len(ln_E), BATCH):
                 rows = slice(start, start + BATCH)
-                h, m, r = (np.asarray(s)[rows] if np.ndim(s) else s for s in (H0, M_B, r_d))
-                state = self._state(ln_E[rows], h, m, r)
+                M = None if M_B is None else _part(M_B, rows)
+                state = self._state(ln_E[rows], _part(H0, rows), M, _part(r_d, rows))
                 for term in self._terms:
                     residuals = term.residuals(state)
                     total[rows] += np.einsum("ij,ij->i", residuals, residuals)

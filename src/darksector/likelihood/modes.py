@@ -28,7 +28,9 @@ class Modes:
         """F, triangular, such that F F^T is the covariance of the Gaussian approximation."""
         batch, _, size = self.jacobian.shape
         with_prior = np.concatenate([self.jacobian, np.broadcast_to(np.eye(size), (batch, size, size))], axis=1)
-        return np.linalg.inv(np.linalg.qr(with_prior, mode="r"))
+        root = np.linalg.qr(with_prior, mode="r")
+        # With a positive diagonal the factor is unique, so draws do not depend on the order of the rows.
+        return np.linalg.inv(root * np.sign(np.diagonal(root, axis1=1, axis2=2))[..., None])
 
 
 def find_modes(

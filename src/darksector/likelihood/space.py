@@ -7,7 +7,7 @@ from ..data.sets import Data
 from ..errors import InputError
 from ..numerics.arrays import Array
 from ..physics.models import FIDUCIAL, Model
-from .joint import Likelihood
+from .joint import NODES, Likelihood
 from .scales import Scales
 
 UNIFORM = {"H0": (40.0, 90.0), "r_d": (100.0, 200.0)}  # unless a prior is given; H0 as in arXiv:2505.09470
@@ -17,7 +17,10 @@ class Space:
     """The model's free parameters, then H0 and r_d. A free M_B is marginalised in closed form."""
 
     def __init__(self, model: Model, data: Data, scales: Scales) -> None:
-        self.model, self.likelihood = model, Likelihood(data, 16 if len(model.breaks) > 2 else 32, model.breaks)
+        self.model, self.likelihood = (
+            model,
+            Likelihood(data, NODES // 2 if len(model.breaks) > 2 else NODES, model.breaks),
+        )
         self._priors = dict(scales.priors) if scales.absolute else {}
         self._fixed = {name: value for name, (value, sigma) in self._priors.items() if not sigma}
         self.ranges: dict[str, tuple[float, float] | None] = dict(model.priors)  # None for a Gaussian
@@ -46,7 +49,7 @@ class Space:
         ln_E = self.model.ln_E(self.likelihood.basis, columns)
         if len(ln_E) < len(points):
             ln_E = np.repeat(ln_E, len(points), axis=0)
-        known = {**self._fixed, **columns}
+        known: dict[str, Array | float] = {**self._fixed, **columns}
         return ln_E, known["H0"], known.get("M_B"), known.get("r_d", FIDUCIAL["r_d"])
 
     def chi2(self, points: Array) -> Array:

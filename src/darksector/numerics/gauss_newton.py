@@ -40,7 +40,7 @@ def minimise(linearise: Linearisation, start: Array, anchor: Array) -> tuple[Arr
             new_residuals, new_jacobian = linearise(trial, active)
             new_cost = np.sum(new_residuals**2, axis=1) + np.sum((trial - anchor[active]) ** 2, axis=1)
         gain = cost[active] - new_cost
-        better = gain > 0
+        better = (gain > 0) & np.isfinite(new_jacobian).all(axis=(1, 2))
         moved = active[better]
         u[moved], cost[moved] = trial[better], new_cost[better]
         residuals[moved], jacobian[moved] = new_residuals[better], new_jacobian[better]

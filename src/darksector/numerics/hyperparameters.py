@@ -75,14 +75,15 @@ class Search:
             shape = np.array([length, alpha])
             if alphas[0] == alphas[1]:
                 return shape
-            options = {"initial_simplex": shape + [[0, 0], [0.3, 0], [0, 1]], "xatol": 0.01, "fatol": 1e-5}
+            simplex = shape + np.array([[0, 0], [0.3, 0], [0, 1]])
+            options = {"initial_simplex": simplex, "xatol": 0.01, "fatol": 1e-5}
             bounds = [self._limits("length"), alphas]
             return np.asarray(minimize(cost, shape, method="Nelder-Mead", bounds=bounds, options=options).x)
 
         scan = np.array([np.inf, *(cost(np.array([s, np.clip(0.0, *alphas)])) for s in lengths), np.inf])
         peaks = np.flatnonzero((scan[1:-1] <= scan[:-2]) & (scan[1:-1] <= scan[2:]))
-        peaks = sorted(peaks[scan[peaks + 1] < scan.min() + 20], key=lambda peak: scan[peak + 1])[:3]
-        shape = min(map(climb, peaks), key=cost)
+        starts = [int(peak) for peak in peaks[np.argsort(scan[peaks + 1])[:3]] if scan[peak + 1] < scan.min() + 20]
+        shape = min(map(climb, starts), key=cost)
         return self._kernel(profile(*shape)[0], shape)
 
     def posterior(self, data: Reduced) -> list[tuple[float, Kernel]]:

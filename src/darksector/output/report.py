@@ -9,7 +9,8 @@ from ..display import Section, as_html
 from ..version import __version__
 
 STYLE = """
-body { font: 16px/1.5 Georgia, serif; color: #1a1a1a; background: white; max-width: 62rem; margin: 2rem auto; padding: 0 1rem }
+body { font: 16px/1.5 Georgia, serif; color: #1a1a1a; background: white;
+       max-width: 62rem; margin: 2rem auto; padding: 0 1rem }
 h1, h2, h3 { font-family: system-ui, sans-serif; line-height: 1.2 }
 h2 { border-bottom: 1px solid #ccc; padding-bottom: .2em; margin-top: 2em }
 h3 { font-size: 1rem; margin: 1.4em 0 .4em }
@@ -52,7 +53,7 @@ def report(title: str, blocks: Iterable[Block]) -> str:
         f'<!doctype html><html lang="en"><head>{head}<title>{escape(title)}</title><style>{STYLE}</style></head>',
         f"<body><h1>{escape(title)}</h1>",
         *map(_html, blocks),
-        f"<footer>Made by darksector {__version__}. The numbers behind each figure are saved beside this page.</footer>",
+        f"<footer>Made by darksector {__version__}. Each figure's numbers are saved beside this page.</footer>",
         "</body></html>",
     ]
     return "\n".join(parts)

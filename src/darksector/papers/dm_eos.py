@@ -10,6 +10,7 @@ from ..posterior.band import with_error
 from .reproduction import Claim, Panel, Reproduction, band_panel, conclusion, peak, scan_panel, verdict
 
 HIGH, LOW = (149.3, 2.7), (137.0, 3.6)  # the two values of r_d, in Mpc
+RULERS = np.linspace(135, 153, 10)
 KERNELS = ("se", "matern92", "matern72", "matern52", "cauchy", "rq")
 Z = np.linspace(0, 2, 81)
 
@@ -90,7 +91,7 @@ def _kernel_approach(work: Reproduction) -> None:
 
     shared = {"recipe": "dm-eos", "z": Z, **work.keywords()}
     rulers = {
-        names: ds.scan(work.load(names), "r_d", np.linspace(135, 153, 10), **shared)
+        names: ds.scan(work.load(names), "r_d", RULERS, **shared)
         for names in ("cc31 desi-dr2 pantheon+", "cc31 desi-dr1 pantheon+")
     }
     work.figure(
@@ -108,20 +109,22 @@ def _kernel_approach(work: Reproduction) -> None:
     today = [abs(band.value[0]) for band in rulers["cc31 desi-dr2 pantheon+"].at]
     joint = [band for (names, _), scan in kernels.items() if "dr2 pantheon+" in names for band in scan.bands]
     matern = max(abs(kernels["cc31 desi-dr2", r_d].at[1].deviation[0]) for r_d in (HIGH, LOW))
+    dr1, dr2 = w["desi-dr1 pantheon+", LOW], w["desi-dr2 pantheon+", LOW]
+    both, three = w["cc31 pantheon+", None], w["cc31 desi-dr1 pantheon+", LOW]
     claims = [
         Claim("cc31: consistent with 0 at low z (largest sigma, z < 0.5)", peak(w["cc31", None], 0, 0.5), -1, 1),
         Claim("pantheon+: within 68% of 0 (largest sigma)", peak(w["pantheon+", None]), -1, 1),
-        Claim("cc31 pantheon+: positive, a little past 68%, near z = 0.9", peak(w["cc31 pantheon+", None], 0.7, 1.1), 1, 2),
-        Claim("desi-dr1 pantheon+, low r_d: negative today, a little past 68%", peak(w["desi-dr1 pantheon+", LOW], 0, 0), -2, -1),
-        Claim("desi-dr1 pantheon+, low r_d: positive past 95% at low z", peak(w["desi-dr1 pantheon+", LOW], 0.1, 0.8), 1.96, 3),
+        Claim("cc31 pantheon+: positive, a little past 68%, near z = 0.9", peak(both, 0.7, 1.1), 1, 2),
+        Claim("desi-dr1 pantheon+, low r_d: negative today, a little past 68%", peak(dr1, 0, 0), -2, -1),
+        Claim("desi-dr1 pantheon+, low r_d: positive past 95% at low z", peak(dr1, 0.1, 0.8), 1.96, 3),
         Claim("desi-dr2 pantheon+, high r_d: no clear preference", peak(w["desi-dr2 pantheon+", HIGH]), -1.5, 1.5),
-        Claim("desi-dr2 pantheon+, low r_d: positive past 95% near z = 0.6", peak(w["desi-dr2 pantheon+", LOW], 0.5, 0.7), 1.96, 3),
-        Claim("desi-dr2 pantheon+, low r_d: negative today, a little past 68%", peak(w["desi-dr2 pantheon+", LOW], 0, 0), -2, -1),
-        Claim("all three with DR1, low r_d: positive at about 99% near z = 0.6", peak(w["cc31 desi-dr1 pantheon+", LOW], 0.5, 0.7), 2.2, 3),
-        Claim("w_DM(0) is nearest 0 at r_d of about 145 Mpc (DR2)", 135 + 2.0 * int(np.argmin(today)), 142, 148),
+        Claim("desi-dr2 pantheon+, low r_d: positive past 95% near z = 0.6", peak(dr2, 0.55, 0.65), 1.96, 3),
+        Claim("desi-dr2 pantheon+, low r_d: negative today, a little past 68%", peak(dr2, 0, 0), -2, -1),
+        Claim("all three with DR1, low r_d: positive at about 99% near z = 0.6", peak(three, 0.55, 0.65), 2.2, 3),
+        Claim("w_DM(0) is nearest 0 at r_d of about 145 Mpc (DR2)", RULERS[np.argmin(today)], 142, 148),
         Claim("with DR2 and supernovae, some kernels reach 3 sigma", max(abs(peak(band)) for band in joint), 2.5, 4),
         Claim("cc31 desi-dr2, Matern 9/2: nearly 3 sigma today", matern, 2.5, 3.2),
-    ]  # fmt: skip
+    ]
     held, agreed = work.claims("gp", claims), sum(row[-1] == verdict(True) for row in rows)
     work.findings.append(f"Gaussian process: {agreed} of {len(rows)} rows of Table 4 agree, and {held} statements.")
 
@@ -154,7 +157,7 @@ def _node_approach(work: Reproduction) -> None:
             )
         )
     remarks = (
-        "A mean agrees if it is within half the paper's standard deviation, ln B within twice its error, and chi^2 within 1.",
+        "Agreement: a mean within half the paper's standard deviation, ln B within twice its error, chi^2 within 1.",
         "With both BAO and supernovae the paper's errors on h are wider than a fixed r_d allows, so its runs may have "
         "treated r_d in a way that the text does not describe.",
     )
@@ -182,8 +185,8 @@ def _node_approach(work: Reproduction) -> None:
     held, bayes = work.claims("nodes", claims), [row[-1] == verdict(True) for row in rows if row[1] == "ln B"]
     agreed = sum(row[-1] == verdict(True) for row in rows)
     work.findings.append(
-        f"Nodes: {agreed} of {len(rows)} numbers of Table 5 agree, among them {sum(bayes)} of {len(bayes)} Bayes factors, "
-        f"and {held} statements. Our lowest ln B in favour of LCDM is {weakest:.1f}."
+        f"Nodes: {agreed} of {len(rows)} numbers of Table 5 agree, among them {sum(bayes)} of {len(bayes)} Bayes "
+        f"factors, and {held} statements. Our lowest ln B in favour of LCDM is {weakest:.1f}."
     )
 
 

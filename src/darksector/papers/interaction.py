@@ -99,7 +99,7 @@ def _claims(
     work.findings.append(
         f"The published recipes bear out {work.claims('interaction', claims)} of the paper's statements."
     )
-    narrow = "Narrow bands are not in themselves a sign of more information: on mocks they can miss the truth (see the manual)."
+    narrow = "Narrow bands need not mean more information. darksector calibrate measures how often they hold the truth."
     work.folder.tell(Section("Reading these", [narrow]))
 
 

@@ -145,7 +145,7 @@ class Reproduction(Displayed):
             ]
         rows = [(label, f"{t.local_sigma:.1f}", f"{t.z:.2f}", *t.rank.words()) for label, t in tests.items()]
         grid = Grid(("analysis", "local sigma", "at z", "global p", "global sigma"), rows)
-        method = f"The global p is the share of {mocks:,} LCDM mocks, analysed in the same way, that deviate as far at any redshift."
+        method = f"The global p is the share of {mocks:,} LCDM mocks, analysed alike, that deviate as far at any z."
         self.table("significance", f"The largest deviation of {quantity} from LCDM", grid, method)
         for number, label in enumerate(shown, 1):
             products.deviation(
@@ -162,4 +162,7 @@ def conclusion(label: str, test: Any) -> str:
         if test.global_p > 0.05
         else "which LCDM rarely gives, and which deserves a closer look"
     )
-    return f"{label}: the largest deviation is {test.local_sigma:.1f} sigma locally and {sigma} globally (p {'= ' * (not test.rank.bound)}{p}), {words}."
+    return (
+        f"{label}: the largest deviation is {test.local_sigma:.1f} sigma locally and {sigma} globally "
+        f"(p {'= ' * (not test.rank.bound)}{p}), {words}."
+    )

@@ -43,7 +43,12 @@ def band(of: Band, ax: Axes | None = None, *, label: str | None = None, color: A
         ax.plot(z, of.lcdm[order], color="black", linestyle="--", linewidth=0.9, label=r"$\Lambda$CDM", zorder=3)
         for where, name, hatch in ((of.extrapolated, "no data", ""), (of.pole, "near a pole", "////")):
             if where.any():
-                look = {"facecolor": "none" if hatch else "0.93", "edgecolor": "0.82", "hatch": hatch, "linewidth": 0}
+                look: dict[str, Any] = {
+                    "facecolor": "none" if hatch else "0.93",
+                    "edgecolor": "0.82",
+                    "hatch": hatch,
+                    "linewidth": 0,
+                }
                 ax.fill_between(
                     z, 0, 1, where=where[order], transform=ax.get_xaxis_transform(), label=name, zorder=0, **look
                 )
@@ -93,7 +98,10 @@ def quantity(
             if not len(rows):
                 continue
             many = len(rows) > 200
-            look = {"color": ("0.35", COLORS[1], COLORS[2])[index % 3], "elinewidth": 0.3 if many else 0.6}
+            look: dict[str, Any] = {
+                "color": ("0.35", COLORS[1], COLORS[2])[index % 3],
+                "elinewidth": 0.3 if many else 0.6,
+            }
             look |= {"markersize": 1 if many else 2.5, "alpha": 0.3 if many else 1, "zorder": 1 if many else 4}
             ax.errorbar(
                 at[rows], value[rows], sigma[rows], fmt="os^"[index % 3], label=literal(name), rasterized=many, **look

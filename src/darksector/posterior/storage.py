@@ -70,8 +70,8 @@ def save(posterior: Posterior, path: Path) -> None:
 
 def load(path: Path) -> Posterior:
     try:
-        with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
-            if sum(member.file_size for member in archive.zip.infolist()) > MAX_SAVED_BYTES:
+        with zipfile.ZipFile(path) as members, np.load(path, allow_pickle=False) as archive:
+            if sum(member.file_size for member in members.infolist()) > MAX_SAVED_BYTES:
                 raise InputError(f"{path} unpacks to more than the limit of {MAX_SAVED_BYTES:,} bytes.")
             document = json.loads(archive["document"].item())
             if document["format"] == FORMAT and document["version"] > VERSION:

@@ -51,7 +51,7 @@ class Coverage(Displayed):
         with np.errstate(all="ignore"):
             pull, bias = np.where(sigma > exact, (value - truth) / sigma, 0.0), value - truth
             columns = (*_mean(in68), *_mean(in95), *_mean(pull), *_median(bias), *_median(sigma))
-        return cls(name, z, truth, *columns, float(np.mean(~in95.all(axis=1))))  # type: ignore[call-arg]
+        return cls(name, z, truth, *columns, float(np.mean(~in95.all(axis=1))))
 
     def columns(self) -> dict[str, Array]:
         return {name: column for name, column in vars(self).items() if isinstance(column, np.ndarray)}

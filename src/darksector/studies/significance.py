@@ -94,9 +94,10 @@ class Significance(Displayed):
 
     def describe(self) -> list[Section]:
         rows = [(name, f"{t.local_sigma:.2f}", f"{t.z:.2f}", *t.rank.words()) for name, t in self.tests.items()]
-        grid, mocks = Grid(("quantity", "local sigma", "at z", "global p", "global sigma"), rows), ""
-        for test in self.tests.values():
-            mocks = f"Global: among {len(test.mocks):,} LCDM mocks, anywhere in z = {test.grid.min():g} to {test.grid.max():.3g}."
+        grid = Grid(("quantity", "local sigma", "at z", "global p", "global sigma"), rows)
+        first = next(iter(self.tests.values()))
+        low, high = first.grid.min(), first.grid.max()
+        mocks = f"Global: among {len(first.mocks):,} LCDM mocks, at any z from {low:g} to {high:.3g}."
         bound = ["No mock went as far as the data, so this is a bound; more mocks sharpen it."]
         extra = bound * any(test.rank.bound for test in self.tests.values())
         return [*self.posterior.describe(), Section("The largest deviation from LCDM", [grid, mocks, *extra])]

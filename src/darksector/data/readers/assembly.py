@@ -31,7 +31,9 @@ def read_file(path: Path, probe: str | None, options: Mapping[str, str], cut: bo
     found = Columns(read_table(path, [options[name] for name in COLUMNS if name in options]), options)
     probe = probe or found.probe()
     z = found.table.numbers(found.need("z", "redshift", "z"))[0]
-    rows, keep, fields, notes = np.arange(len(z)), np.ones(len(z), dtype=bool), {}, []
+    rows, keep = np.arange(len(z)), np.ones(len(z), dtype=bool)
+    fields: dict[str, Any] = {}
+    notes: list[str] = []
     if probe == "bao":
         if len(z) > MAX_BAO_ROWS:
             raise found.refuse(f"{len(z):,} BAO rows are past the limit of {MAX_BAO_ROWS:,}.")
@@ -75,10 +77,9 @@ def _stems(found: Columns, probe: str, column: int) -> str:
 
 def _supernova_fields(found: Columns, magnitude: int) -> dict[str, Any]:
     fields: dict[str, Any] = {}
-    if (column := found.find("z_hel", "z_hel")) is not None:
-        if (z_hel := found.table.numbers(column)[0]).any():  # binned samples fill it with zeros
-            found.use(column, "heliocentric redshift")
-            fields["z_hel"] = z_hel
+    column = found.find("z_hel", "z_hel")
+    if column is not None and found.table.numbers(column)[0].any():  # binned samples fill it with zeros
+        fields["z_hel"] = found.table.numbers(found.use(column, "heliocentric redshift"))[0]
     if (column := found.find("survey")) is not None:
         fields["survey"] = found.table.texts(found.use(column, "survey"))
     raw = "x1" in found.names and found.names[magnitude] == "mb" and "value" not in found.options

@@ -111,7 +111,7 @@ class Columns:
         if chosen is None:
             chosen = self._next_unnamed()
         found = {("total", "both"): chosen} if chosen is not None else self._error_columns(column, stems)
-        parts = {}
+        parts: dict[str, Array] = {}
         for part in ("total", "stat", "sys"):
             sides = [side for side in ("both", "up", "down") if (part, side) in found]
             if sides and sides[0] != "both" and len(sides) < 2:
@@ -124,9 +124,8 @@ class Columns:
                 parts[part] = np.mean(read, axis=0)
         statistical = parts.get("stat", parts.get("total"))
         if "sys" in parts and statistical is not None and not {"total", "stat"} <= parts.keys():
-            return values, Errors(
-                np.where(statistical < 0, statistical, np.hypot(statistical, parts["sys"])), statistical
-            )
+            total = np.where(statistical < 0, statistical, np.hypot(statistical, parts["sys"]))
+            return values, Errors(total, statistical)
         return values, Errors(parts.get("total", statistical), statistical)
 
     def _error(self, column: int, part: str, side: str, blanks: bool) -> Array:

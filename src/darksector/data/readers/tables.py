@@ -19,7 +19,7 @@ from . import cells, names
 from .content import content, text
 
 SEPARATORS = ("&", ";", "|", "\t", ",", " ")
-_STUCK = re.compile(r"[-+.\d]+[\s,;][-+.e\d\s,;±]*")
+_STUCK = re.compile(r"[-+.\d][-+.e\d]*[\s,;][-+.e\d\s,;±]*")
 SAMPLE = 200  # lines from each end that settle the layout
 
 
