@@ -77,6 +77,13 @@ def test_the_bias_comes_from_weights_that_depend_on_the_noise():
     assert abs(pull(scale_by_observed=False)) < 0.4
 
 
+def test_data_too_weak_for_the_recipe_are_not_given_tight_bands():
+    with pytest.raises(ds.InputError, match="three redshifts"):
+        ds.reconstruct(ds.Hubble([0.5], [90], 5), recipe="dm-eos")
+    with pytest.warns(ds.FitWarning, match="flat"):
+        ds.reconstruct(ds.Hubble([0.2, 0.6, 1, 1.8], [80, 90, 130, 180], [40, 50, 60, 90]), recipe="dm-eos")
+
+
 def test_scans_equal_separate_runs():
     data = ds.load("cc31", "desi-dr2")
     for over, values in (("r_d", [140, (147, 2)]), ("kernel", ["se", "rq"]), ("omega_de", [0.6, 0.7])):

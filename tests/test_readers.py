@@ -130,6 +130,7 @@ def test_what_astropy_writes(tmp_path, suffix):
         "z H\n0.1 72.5 ± 5.5\n0.5 90 +/- 6\n1.25 141+-12.25\n",
         "$z$ & $H(z)$ [km s$^{-1}$ Mpc$^{-1}$] \\\\\n0.1 & $72.5 \\pm 5.5$ \\\\\n0.5 & $90^{+7}_{-5}$ \\\\\n"
         "1.25 & $141 \\pm 7.35 (\\rm stat) ^{+10.8}_{-8.8} (\\rm syst)$ \\\\\n",
+        "z;H\n0,1;72,5 ± 5,5\n0,5;90 ± 6\n1,25;141 ± 12,25\n".encode("cp1252"),
         "z,H,stat,sys\n0.1,72.5,3.3,4.4\n0.5,90,3.6,4.8\n1.25,141,7.35,9.8\n",
         "z,H,err_plus,err_minus\n0.1,72.5,6,-5\n0.5,90,7,5\n1.25,141,12.25,12.25\n",
         "z H(z) [km/s/Mpc] sigma\n0.1 72.5 5.5\n0.5 90 6 # a remark\n1.25 141 12.25\n",
@@ -158,6 +159,7 @@ def test_columns_can_be_named_and_roles_are_shown(read):
         ("", "t", "t is empty"),
         ("z H err\n", "t", "no rows of numbers"),
         (CLEAN.replace("90", "n/a"), "t", "t, line 3: column 2 .H. holds 'n/a'"),
+        (CLEAN.replace("0.5", "#DIV/0!"), "t", "t, line 3"),
         (CLEAN.replace("90", "nan"), "t", "t, line 3: H must be finite"),
         (CLEAN.replace(" 6", " 0"), "t", "t, line 3: The error must be positive"),
         (CLEAN[:-7], "t", "t, line 4: this row has 2 cells"),
@@ -192,7 +194,7 @@ def square(matrix, separator=" "):
     ("option", "text"),
     [
         ("cov", square(TOTAL)),
-        ("cov", "# a covariance\n" + square(TOTAL, ",")),
+        ("cov", "Covariance of 3 points\n\n# in full\n" + square(TOTAL, ",")),
         ("cov", square(TOTAL, ";").replace(".", ",")),
         ("cov", gzip.compress(("3\n" + square(TOTAL, "\r\n")).encode())),
         ("sys", square(np.full((3, 3), 4))),

@@ -20,6 +20,7 @@ from ..posterior.posterior import Posterior
 from ..posterior.records import Sampling
 from .base import Job
 
+DEEPEST = 150  # e-folds of prior volume that a run may descend
 EDGE = 1e-12  # keeps the unit cube's faces at a finite distance
 
 
@@ -70,6 +71,11 @@ def _explore(
             rstate=rng,
         )
         for step, state in enumerate(sampler.sample(dlogz=0.1, save_bounds=False)):
+            if step > DEEPEST * live:
+                raise InputError(
+                    f"The posterior of {space.model.name} is a vanishing part of its prior. "
+                    "Check the data for outliers or wrong units, or narrow the priors."
+                )
             if step % 50 == 0:
                 report(1 / (1 + np.log1p(state.delta_logz)))
         list(sampler.add_live_points())
@@ -79,7 +85,7 @@ def _explore(
     for index, place in enumerate(run.samples_id):
         birth[index], last[place] = last[place], run.logl[index]
     dead = np.column_stack([run.samples, run.logl, birth])
-    return run.samples_u, run.importance_weights(), dead, (run.logz[-1], np.sqrt(run.information[-1] / live))
+    return run.samples_u, run.importance_weights(), dead, (run.logz[-1], np.sqrt(abs(run.information[-1]) / live))
 
 
 def _polish(space: Space, cube: Array) -> Array:

@@ -81,6 +81,8 @@ class Published(Engine):
         return float(today if converted.variable == "E" else C / today), float(today)
 
     def convert(self, job: Job) -> Converted:
+        if len(np.unique(np.concatenate([one.z for one in job.data]))) < 3:
+            raise InputError("A published recipe needs data at three redshifts at least. Use the default recipe.")
         alone = all(isinstance(one, Hubble) for one in job.data)
         parts = [(one.value, one.noise, 0) if alone else self._as_distance(one, job) for one in job.data]
         values, blocks, orders = zip(*parts, strict=True)

@@ -54,8 +54,6 @@ class InteractionANN(Interaction):
     def fit(self, job: Job) -> Posterior:
         converted, basis = self.convert(job), fine_basis()
         ((z, _), y, noise), variable = converted.observations, converted.variable
-        if np.ptp(z) == 0:
-            raise InputError("A network needs data at two redshifts at least.")
         decay = {"E": 0.005, "D": 0.0005}[variable] if self.decay is None else self.decay
         task = partial(self._members, converted.observations, decay, job.seed)
         size, threads = (250, 1) if adam.on_accelerator() else (10, cores())

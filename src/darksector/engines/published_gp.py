@@ -11,6 +11,7 @@ from ..posterior.process import Process
 from .base import Job
 from .published import UNCALIBRATED, DmEos, Interaction, Published
 
+FLAT = "The optimised process is flat, so its errors mean nothing. These data are too weak for this recipe."
 DRAWS = 4000  # for Posterior.draws; bands use none
 
 
@@ -33,7 +34,10 @@ class PublishedGP(Published):
         kernel = gp.kernel
         found = f"Hyperparameters: amplitude = {kernel.amplitude:.5g}, length = {kernel.length:.4g}"
         found += f", alpha = {kernel.alpha:.3g}" * (self.kernel == "rq") + f"; ln L = {gp.ln_likelihood:.4f}."
-        return job.posterior(history, np.ones(DRAWS), {}, converted.pulls(fitted), [UNCALIBRATED, found])
+        flat = kernel.length > 300 * np.ptp(z) or np.mean(fitted**2 / noise.variance) < 1e-3
+        return job.posterior(
+            history, np.ones(DRAWS), {}, converted.pulls(fitted), [UNCALIBRATED, found], [FLAT] * bool(flat)
+        )
 
 
 @dataclass(frozen=True)

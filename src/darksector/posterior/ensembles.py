@@ -38,7 +38,7 @@ class Draws:
     def summarise(self, values: Array) -> list[Array]:
         """The value, sigma, and the ends of the 68% and 95% intervals."""
         median, *ends = quantiles(values, self._weights, (0.5, ONE_SIGMA, 1 - ONE_SIGMA, TAIL, 1 - TAIL))
-        return [median, np.where(ends[0] == ends[1], 0, ends[1] - ends[0]) / 2, *ends]
+        return [median, np.where(ends[0] >= ends[1], 0, ends[1] - ends[0]) / 2, *ends]
 
     def often_negative(self, values: Array) -> Array:
         return np.asarray(self._weights @ (values <= 0) >= TAIL)

@@ -30,7 +30,7 @@ def content(path: Path, limit: int) -> bytes:
 
 
 def text(path: Path, found: bytes) -> str:
-    decoded = from_bytes(found).best()
+    decoded = from_bytes(found, cp_isolation=["ascii", "utf_8", "utf_16", "utf_32", "cp1252"]).best()
     if decoded is None:
         raise InputError(f"{path} is not text. Save it as CSV, plain text, ECSV or FITS.")
     return str(decoded)

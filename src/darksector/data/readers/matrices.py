@@ -118,6 +118,8 @@ def _listed(path: Path, written: str, rows: int) -> Array:
     written = written.lstrip("\ufeff").translate(str.maketrans(';"\N{NO-BREAK SPACE}\N{MINUS SIGN}', "   -"))
     if "#" in written:
         written = re.sub("#.*", "", written)
+    if title := re.match(r"(?:\s*(?!nan|inf)[^\W\d].*\n)+", written, re.IGNORECASE):
+        written = "\n" * title[0].count("\n") + written[title.end() :]
     for comma in (" ", ".") if "," in written and "." not in written else (" ",):
         values = _floats(path, written.replace(",", comma))
         if len(values) > 1 and len(values) == 1 + values[0] ** 2:

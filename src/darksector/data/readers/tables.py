@@ -20,6 +20,8 @@ from .content import content, text
 
 SEPARATORS = ("&", ";", "|", "\t", ",", " ")
 _STUCK = re.compile(r"[-+.\d][-+.e\d]*[\s,;][-+.e\d\s,;±]*")
+# A spreadsheet's errors, such as #N/A, are damaged cells and no comments.
+_COMMENT = re.compile(r'[\t"]*(?:#(?!N/A|DIV/0!|[A-Z]+[!?]|#*[,;\t] *\d)|%|\\(?:begin|end|caption|label|centering))')
 SAMPLE = 200  # lines from each end that settle the layout
 
 
@@ -110,7 +112,7 @@ class _Line(NamedTuple):
 def _line(number: int, raw: str) -> _Line:
     """A line without the marks of a comment, of SNANA, or of LaTeX."""
     line = cells.tidy(re.sub(r"[^\S\t]", " ", raw) if not raw.isascii() else raw).strip(" \ufeff")
-    if line.lstrip('\t"').startswith(("#", "%", "\\begin", "\\end", "\\caption", "\\label", "\\centering")):
+    if _COMMENT.match(line):
         return _Line(number, line.lstrip("#%\t "), True)
     return _Line(number, re.sub(r"^(?:SN|VARNAMES|ROW):\s|\s#\s.*|\\\\(?:\[.*\])?\s*(?:%.*)?$", "", line), False)
 
