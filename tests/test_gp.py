@@ -188,6 +188,11 @@ def test_a_wild_outlier_is_reported(row, factor):
     assert any("outliers" in str(warning.message) for warning in caught)
 
 
+def test_a_poor_fit_blames_the_method_when_lcdm_fits(data):
+    with pytest.warns(ds.FitWarning, match="cause lies in this recipe"):
+        ds.reconstruct(data, amplitude=0.001, length=5)
+
+
 def test_one_point_gives_wide_bands_and_says_so():
     with pytest.warns(ds.FitWarning, match="prior alone"):
         assert ds.reconstruct(ds.Hubble([0.5], [90], 5)).band("q", 0.5).sigma[0] > 0.5

@@ -86,6 +86,7 @@ def test_the_quantity_is_the_node_curve_and_the_best_fit_is_real(nodes):
 
     data = ds.load("cc", "union3", "desi-dr2")
     assert dense.chi2(data, H, r_d=nodes.parameters["r_d"][0]) == pytest.approx(nodes.sampling.chi2_min, abs=1e-3)
+    assert nodes.band("w_dm").assumed == {"omega_de": "fitted", "omega_b": "0.0493", "w_de": "-1"}
     assert nodes.sampling.chi2_min <= nodes.sampling.chi2.min()
 
 

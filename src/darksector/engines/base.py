@@ -24,6 +24,7 @@ from ..posterior.records import Measured, Sampling
 
 POOR_FIT = 1e-4  # a p-value below this earns a warning
 CHECK = "Check for outliers, wrong units or underestimated errors."
+METHOD = "LCDM fits these data well, so the cause lies in this recipe, model or settings."
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +66,9 @@ class Job:
         """`pulls` are each data set's whitened residuals at the best history."""
         fits = list(zip(self.data, pulls, strict=True))
         poor = [text for data_set, pull in fits if (text := _poor_fit(data_set, pull))]
+        if poor:
+            in_lcdm = self.likelihood.pulls(self.lcdm.ln_E, *(self.lcdm.best[name] for name in SCALES))
+            poor = [f"{text} {CHECK if any(map(_poor_fit, self.data, in_lcdm)) else METHOD}" for text in poor]
         rows = sum(map(len, self.data))
         if not poor and chdtrc(rows, self.lcdm.chi2) < POOR_FIT**2:
             poor.append(f"LCDM fits these data very badly (chi^2 = {self.lcdm.chi2:.4g} for {rows} rows). {CHECK}")
@@ -128,5 +132,5 @@ def _poor_fit(data: DataSet, pulls: Array) -> str:
         return ""
     return (
         f"{data.name} is fitted poorly, so the bands cannot be trusted: chi^2 = {chi2:.4g} for {len(data)} rows, and "
-        f"row {worst + 1} (z = {data.z[worst]:g}) is {abs(pulls[worst]):.3g} sigma off. {CHECK}"
+        f"row {worst + 1} (z = {data.z[worst]:g}) is {abs(pulls[worst]):.3g} sigma off."
     )

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 from scipy.optimize import minimize
@@ -13,7 +14,7 @@ from ..numerics.arrays import Array
 from ..numerics.importance import Refined, refine
 from ..numerics.threads import one_thread
 from ..numerics.weights import effective_size, moments, resample
-from ..physics.assumptions import SCALES
+from ..physics.assumptions import SCALES, Assumption
 from ..physics.curves import Curves, fine_basis
 from ..physics.models import Model
 from ..posterior.posterior import Posterior
@@ -150,6 +151,9 @@ def _posterior(
     history = Curves(
         basis, np.where(np.isfinite(values), values, np.nan), scales["H0"] if job.scales.absolute else None
     )
-    parameters = {name: each(value) for name, value in {**columns, **model.assumed(columns)}.items()}
+    settled = model.assumed(columns)
+    fixed = {name: Assumption(float(value)) for name, value in settled.items() if np.ndim(value) == 0}
+    parameters = {name: each(value) for name, value in {**columns, **settled}.items() if name not in fixed}
+    job = replace(job, assumed={**job.assumed, **fixed})
     pulls = space.likelihood.pulls(*space.arguments(points[:1]))
     return job.posterior(history, weights, parameters | job.scales.reported(scales), pulls, notes, doubts, sampling)

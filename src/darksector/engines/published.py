@@ -39,11 +39,11 @@ class Converted(NamedTuple):
 
     observations: Observations
     variable: Literal["E", "D"]
-    blocks: list[Covariance]  # of each data set
+    noise: Blocks  # a block for each data set
 
     def pulls(self, fitted: Array) -> list[Array]:
-        parts = np.split(self.observations.y - fitted, np.cumsum([len(b.variance) for b in self.blocks])[:-1])
-        return [block.whiten(part[:, None])[:, 0] for block, part in zip(self.blocks, parts, strict=True)]
+        residuals = (self.observations.y - fitted)[:, None]
+        return [block.whiten(part)[:, 0] for block, part in self.noise.split(residuals)]
 
 
 @dataclass(frozen=True)
@@ -87,9 +87,8 @@ class Published(Engine):
         parts = [(one.value, one.noise, 0) if alone else self._as_distance(one, job) for one in job.data]
         values, blocks, orders = zip(*parts, strict=True)
         points = Points(np.concatenate([one.z for one in job.data]), np.repeat(orders, list(map(len, job.data))))
-        return Converted(
-            Observations(points, np.concatenate(values), Blocks(blocks)), "E" if alone else "D", list(blocks)
-        )
+        noise = Blocks(blocks)
+        return Converted(Observations(points, np.concatenate(values), noise), "E" if alone else "D", noise)
 
     def _as_distance(self, data: DataSet, job: Job) -> tuple[Array, Covariance, int]:
         """Values in Mpc, their covariance, and which derivative of D_M they are."""

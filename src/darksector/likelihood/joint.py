@@ -77,17 +77,15 @@ class Likelihood:
     def linearised(self, ln_E: Array, H0: Array, M_B: Array, r_d: Array) -> tuple[Array, Array, Array]:
         """The residuals, their derivatives by ln E, and their derivatives by (ln H0, M_B, ln r_d)."""
         state = self._state(ln_E, H0, M_B, r_d)
-        residuals = [term.residuals(state) for term in self._terms]
-        slopes = [term.slopes(state) for term in self._terms]
-
-        def stacked(field: str, columns: int) -> Array:
-            blocks = zip(residuals, slopes, strict=True)
-            return np.concatenate([np.broadcast_to(s.get(field, 0.0), (*r.shape, columns)) for r, s in blocks], axis=1)
-
-        through_distance = (stacked("ln_I", len(self.z)) * np.exp(-state.ln_I)[:, None]) @ self._mean.T
-        by_ln_H = stacked("ln_H", len(self.z)) - through_distance * np.exp(-state.ln_H)[:, None]
-        by_scales = [by_ln_H.sum(axis=2, keepdims=True), stacked("M_B", 1), stacked("ln_r_d", 1)]
-        return np.concatenate(residuals, axis=1), by_ln_H, np.concatenate(by_scales, axis=2)
+        residuals, start = np.concatenate([term.residuals(state) for term in self._terms], axis=1), 0
+        by = {name: np.zeros((*residuals.shape, field.shape[1])) for name, field in state._asdict().items()}
+        for term in self._terms:
+            for name, slope in term.slopes(state).items():
+                by[name][:, start : start + len(term.y)] = slope
+            start += len(term.y)
+        through_distance = (by["ln_I"] * np.exp(-state.ln_I)[:, None]) @ self._mean.T
+        by_ln_H = by["ln_H"] - through_distance * np.exp(-state.ln_H)[:, None]
+        return residuals, by_ln_H, np.dstack([by_ln_H.sum(axis=2), by["M_B"], by["ln_r_d"]])
 
     def pulls(self, ln_E: Array, H0: ArrayLike, M_B: ArrayLike | None, r_d: ArrayLike) -> list[Array]:
         """For one history, the whitened residuals of each data set."""

@@ -29,11 +29,15 @@ class Covariance(ABC):
         """L^-1 times a matrix."""
 
     @abstractmethod
-    def draw(self, rng: np.random.Generator) -> Array:
-        """One realisation of the noise."""
+    def colour(self, columns: Array) -> Array:
+        """L times a matrix."""
 
     @abstractmethod
     def _matrix(self) -> Array: ...
+
+    def draw(self, rng: np.random.Generator) -> Array:
+        """One realisation of the noise."""
+        return self.colour(rng.standard_normal((len(self.variance), 1)))[:, 0]
 
     def signature(self) -> bytes:
         """Bytes that change with any element, but not with rounding."""
@@ -104,8 +108,8 @@ class Dense(Covariance):
             return np.asarray(blas.dtrsv(self._packed, columns[:, 0], lower=1))[:, None]
         return np.asarray(blas.dtrsm(1.0, self._packed, columns, lower=1))
 
-    def draw(self, rng: np.random.Generator) -> Array:
-        return np.asarray(blas.dtrmv(self._packed, rng.standard_normal(len(self.variance)), lower=1))
+    def colour(self, columns: Array) -> Array:
+        return np.column_stack([blas.dtrmv(self._packed, column, lower=1) for column in columns.T])
 
     def _matrix(self) -> Array:
         matrix = np.where(np.tri(len(self.variance), dtype=bool), self._packed.T, self._packed)
@@ -125,8 +129,8 @@ class Diagonal(Covariance):
     def whiten(self, columns: Array) -> Array:
         return columns / self.sigma[:, None]
 
-    def draw(self, rng: np.random.Generator) -> Array:
-        return self.sigma * rng.standard_normal(len(self.sigma))
+    def colour(self, columns: Array) -> Array:
+        return columns * self.sigma[:, None]
 
     def take(self, rows: Array) -> Covariance:
         return Diagonal(self.sigma[rows], len(rows))
@@ -141,27 +145,27 @@ class WithModes(Covariance):
     def __init__(self, base: Covariance, modes: Array) -> None:
         self.base = base
         self.variance = base.variance + np.einsum("ij,ij->i", modes, modes)
-        self.modes = modes
-        white = base.whiten(modes)
-        # With V = L^-1 U, (1 + V V^T)^(-1/2) = 1 - V shrink V^T.
-        power, axes = np.linalg.eigh(white.T @ white)
+        self._white = V = base.whiten(modes)
+        # With V = L^-1 U: (1 + V V^T)^(1/2) = 1 + V grow V^T, and its inverse is 1 - V shrink V^T.
+        power, axes = np.linalg.eigh(V.T @ V)
         root = np.sqrt(1 + power.clip(0))
-        self._shrink = (axes / (root * (1 + root))) @ axes.T
+        self._grow, self._shrink = (axes / (1 + root)) @ axes.T, (axes / (root * (1 + root))) @ axes.T
         self.ln_determinant = base.ln_determinant + 2 * float(np.log(root).sum())
 
     def whiten(self, columns: Array) -> Array:
-        white, modes = self.base.whiten(columns), self.base.whiten(self.modes)
-        white -= modes @ (self._shrink @ (modes.T @ white))
+        white = self.base.whiten(columns)
+        white -= self._white @ (self._shrink @ (self._white.T @ white))
         return white
 
-    def draw(self, rng: np.random.Generator) -> Array:
-        return self.base.draw(rng) + self.modes @ rng.standard_normal(self.modes.shape[1])
+    def colour(self, columns: Array) -> Array:
+        return self.base.colour(columns + self._white @ (self._grow @ (self._white.T @ columns)))
 
     def take(self, rows: Array) -> Covariance:
-        return WithModes(self.base.take(rows), self.modes[rows])
+        return WithModes(self.base.take(rows), self.base.colour(self._white)[rows])
 
     def _matrix(self) -> Array:
-        return self.base.matrix() + self.modes @ self.modes.T
+        modes = self.base.colour(self._white)
+        return self.base.matrix() + modes @ modes.T
 
 
 class Scaled(Covariance):
@@ -175,8 +179,8 @@ class Scaled(Covariance):
     def whiten(self, columns: Array) -> Array:
         return self.base.whiten(columns / self.scale[:, None])
 
-    def draw(self, rng: np.random.Generator) -> Array:
-        return self.scale * self.base.draw(rng)
+    def colour(self, columns: Array) -> Array:
+        return self.scale[:, None] * self.base.colour(columns)
 
     def _matrix(self) -> Array:
         return self.base.matrix() * np.outer(self.scale, self.scale)
@@ -190,12 +194,16 @@ class Blocks(Covariance):
         self.variance = np.concatenate([block.variance for block in blocks])
         self.ln_determinant = sum(block.ln_determinant for block in blocks)
 
-    def whiten(self, columns: Array) -> Array:
-        parts = np.split(columns, np.cumsum([len(block.variance) for block in self.blocks])[:-1])
-        return np.concatenate([block.whiten(part) for block, part in zip(self.blocks, parts, strict=True)])
+    def split(self, rows: Array) -> list[tuple[Covariance, Array]]:
+        """Each block, with its own rows."""
+        ends = np.cumsum([len(block.variance) for block in self.blocks])
+        return list(zip(self.blocks, np.split(rows, ends[:-1]), strict=True))
 
-    def draw(self, rng: np.random.Generator) -> Array:
-        return np.concatenate([block.draw(rng) for block in self.blocks])
+    def whiten(self, columns: Array) -> Array:
+        return np.concatenate([block.whiten(part) for block, part in self.split(columns)])
+
+    def colour(self, columns: Array) -> Array:
+        return np.concatenate([block.colour(part) for block, part in self.split(columns)])
 
     def _matrix(self) -> Array:
         return np.asarray(block_diag(*(block.matrix() for block in self.blocks)))
@@ -217,7 +225,7 @@ def covariance(
     modes = numbers(modes, "modes")
     if modes.ndim != 2 or len(modes) != rows or not np.isfinite(modes).all():
         raise InputError(f"modes must be a finite matrix of {rows} rows, with a column for each shared error.")
-    return WithModes(base, modes.copy())
+    return WithModes(base, modes)
 
 
 def square_root(cov: Array, tolerance: float = 1e-12) -> Array:

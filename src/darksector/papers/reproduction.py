@@ -93,7 +93,10 @@ class Reproduction(Displayed):
         return data
 
     def fit(self, names: str, **options: Any) -> ds.Posterior:
-        return ds.reconstruct(self.load(names), **options, **self.keywords())
+        posterior = ds.reconstruct(self.load(names), **options, **self.keywords())
+        if posterior.warnings:
+            self.folder.tell(Section(f"A caution on the next fit of {names}", posterior.warnings))
+        return posterior
 
     def compare(self, names: str, **options: Any) -> Comparison:
         """The nodes against LCDM, kept so that an interrupted run resumes."""
@@ -110,10 +113,13 @@ class Reproduction(Displayed):
     def figure(self, number: str, caption: str, columns: int, titled: Mapping[str, Panel]) -> None:
         """A figure of titled panels, filled row by row, and a table of all that they show."""
         figure, grid = panels(-(-len(titled) // columns), columns)
-        tables = []
+        tables, keyed = [], set[str]()
         for ax, (title, draw) in zip(grid.flat, titled.items(), strict=False):
             tables.append((title, draw(ax)))
             ax.set_title(literal(title))
+            if (key := ax.get_legend()) and (entries := {text.get_text() for text in key.get_texts()}):
+                key.set_visible(not entries <= keyed)  # once is enough
+                keyed |= entries
         for ax in grid.flat[len(titled) :]:
             ax.remove()
         for _, table in tables:
@@ -121,7 +127,7 @@ class Reproduction(Displayed):
             for column in table.itercols():
                 column.unit = None
         self.folder.table(f"figure_{number}", stacked("panel", tables))
-        self.folder.figure(f"figure_{number}", figure, f"Figure {number}. {caption}")
+        self.folder.figure(f"figure_{number}", figure, f"Figure {number}. " * (number != "calibrated") + caption)
 
     def table(self, name: str, title: str, grid: Grid, *remarks: str) -> None:
         self.folder.table(name, Table(rows=grid.rows, names=grid.header))
@@ -157,11 +163,7 @@ class Reproduction(Displayed):
 def conclusion(label: str, test: Any) -> str:
     """A sentence that follows the numbers."""
     p, sigma = test.rank.words()
-    words = (
-        "which LCDM often gives"
-        if test.global_p > 0.05
-        else "which LCDM rarely gives, and which deserves a closer look"
-    )
+    words = "too common in LCDM to be a detection" if test.global_p > 0.05 else "rare in LCDM, and worth a closer look"
     return (
         f"{label}: the largest deviation is {test.local_sigma:.1f} sigma locally and {sigma} globally "
         f"(p {'= ' * (not test.rank.bound)}{p}), {words}."

@@ -16,7 +16,7 @@ from ..limits import MAX_VALUES
 from ..numerics.arrays import Array
 from ..numerics.threads import one_thread
 from ..numerics.weights import moments, resample
-from ..physics.assumptions import SCALES, Assumption, Assumptions, assumptions
+from ..physics.assumptions import DEFAULTS, SCALES, Assumption, Assumptions, assumptions
 from ..physics.background import Background, redshift_grid
 from ..physics.curves import Curves
 from ..physics.models import lcdm_background
@@ -169,7 +169,10 @@ class Posterior(Displayed):
             pole = ensemble.often_negative(of.denominator(ensemble.bg, **{name: values[name] for name in of.assumes}))
         if of.in_lcdm is None:
             omega_m = self.lcdm["omega_m"]
-            in_lcdm = {name: a.value for name, a in self.assumptions.items()} | {"omega_de": 1 - omega_m, "w_de": -1}
+            in_lcdm = {name: a.value for name, a in (DEFAULTS | dict(stated)).items()} | {
+                "omega_de": 1 - omega_m,
+                "w_de": -1,
+            }
             lcdm = of(lcdm_background(z, omega_m, self.lcdm["H0"]), in_lcdm)[0]
         else:
             lcdm = np.full(len(z), float(of.in_lcdm))

@@ -131,7 +131,7 @@ def significance(
     """
     analysis, wanted = Analysis.of(**options).for_mocks(), quantities_of(quantities)
     job = analysis.job(gather(data), seed, runner)
-    z = redshift_grid(np.linspace(0, highest_redshift(job.data), 40) if z is None else z)
+    z = redshift_grid(np.linspace(0, highest_redshift(job.data), 30) if z is None else z)
     campaign = Campaign(analysis, job, partial(_null, job.detached()), partial(_measure, wanted, z), mocks)
     posterior = analysis(job.data, seed, runner)
     warn(posterior)
