@@ -65,11 +65,10 @@ def largest_gap(posterior, basis, ln_E, H0):
 
 
 @pytest.mark.parametrize("names", ["cc", "cc pantheon+ desi-dr2"])
-def test_agrees_with_an_ordinary_sampler(names, monkeypatch, record_property):
+def test_agrees_with_an_ordinary_sampler(names, monkeypatch):
     data = ds.load(*names.split())
     chain = sampled(data)
     gap = largest_gap(ds.reconstruct(data, draws=20_000), *chain)
-    record_property("gap", gap)
     assert gap < 0.1
     assert largest_gap(ds.reconstruct(data, amplitude=0.1), *chain) > 0.3
     monkeypatch.setattr(tempering, "ENOUGH", 2.0)  # the path for posteriors far from Gaussian

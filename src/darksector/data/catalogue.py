@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..numerics.covariance import inverse, unpack_triangle
+from ..numerics.covariance import Dense, inverse, unpack_triangle
 from .sets import BAO, DataSet, Hubble, Origin, Supernovae
 
 _CHRONOMETERS = (
@@ -60,7 +60,9 @@ def credited(data: DataSet) -> DataSet:
 def bundled(name: str) -> DataSet:
     fields = _packed(name)
     if "cov_triangle" in fields:
-        fields["cov"] = unpack_triangle(fields.pop("cov_triangle") / fields.pop("cov_divisor"))
+        cov = unpack_triangle(fields.pop("cov_triangle"))
+        cov /= fields.pop("cov_divisor")
+        fields["cov"] = Dense(cov, len(cov), ours=True)
     if "inverse_triangle" in fields:
         fields["cov"] = inverse(unpack_triangle(fields.pop("inverse_triangle")))
     kind = Hubble if "H" in fields else Supernovae if "mag" in fields else BAO

@@ -70,15 +70,17 @@ def check_matrix_size(rows: int) -> None:
 class Dense(Covariance):
     """One array holds both L (below the diagonal and on it) and C (above it)."""
 
-    def __init__(self, cov: ArrayLike, rows: int) -> None:
+    def __init__(self, cov: ArrayLike, rows: int, ours: bool = False) -> None:
+        """A matrix that is `ours` is known to be symmetric, and may be overwritten."""
         check_matrix_size(rows)
         given = numbers(cov, "The covariance")
         if given.shape != (rows, rows):
             raise InputError(f"The covariance has shape {given.shape}; {rows} rows need ({rows}, {rows}).")
         self.variance = vector(np.diagonal(given), "The variance")
         require(self.variance > 0, self.variance, "The variance", "must be positive")
+        matrix = given if ours else self._symmetrised(given)
         with one_thread(rows < THREADED):
-            self._packed, failed = lapack.dpotrf(self._symmetrised(given).T, lower=1, clean=0, overwrite_a=1)
+            self._packed, failed = lapack.dpotrf(matrix.T, lower=1, clean=0, overwrite_a=1)
         pivots = np.diagonal(self._packed)
         if failed or not np.all(pivots**2 > 1e-13 * self.variance):
             raise InputError(

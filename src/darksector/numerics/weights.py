@@ -32,22 +32,15 @@ def quantiles(values: Array, weights: Array, levels: Sequence[float]) -> Array:
     """Quantiles (levels, columns) of each column of `values`, leaving out draws that are NaN there."""
     columns = np.ascontiguousarray(values.T)
     result = np.full((len(levels), len(columns)), np.nan)
+    mask, ranks, shares = (1 << len(values).bit_length()) - 1, np.arange(len(values)), np.asarray(levels)
     for index, column in enumerate(columns):
-        order = _argsort(column)
-        share = weights[order]
+        # Sorting is several times faster than argsort, so each rank rides in the last bits of its value.
+        keys = column.clip(-1e300, 1e300).view(np.int64)
+        keys &= ~mask
+        keys |= ranks
+        (ordered := keys.view(float)).sort()
+        order = keys[: ordered.searchsorted(np.inf)] & mask
+        share = weights.take(order)
         if len(order) and (below := share.cumsum())[-1]:
-            result[:, index] = np.interp(np.multiply(levels, below[-1]), below - share / 2, column[order])
+            result[:, index] = np.interp(shares * below[-1], below - share / 2, column.take(order))
     return result
-
-
-def _argsort(values: Array) -> Array:
-    """The order of the values that are not NaN.
-
-    Sorting is several times faster than argsort, so each index rides in the last bits of its value.
-    """
-    mask = (1 << len(values).bit_length()) - 1
-    keys = np.minimum(np.maximum(values, -1e300), 1e300).view(np.int64)
-    keys &= ~mask
-    keys |= np.arange(len(values))
-    keys.view(float).sort()
-    return keys[: np.count_nonzero(values == values)] & mask

@@ -30,7 +30,9 @@ def stretched(x: Array, stretch: float = STRETCH) -> Array:
 
 def distance(basis: Basis, inverse_E: Array, x: Array) -> Array:
     """D, the integral of dz / E, at `x` from 1/E at the nodes. Interpolating D / x keeps it exact near 0."""
-    return x * basis.evaluate(basis.integrate(inverse_E * np.exp(basis.nodes)) / basis.nodes, x)
+    D = basis.evaluate(basis.integrate(inverse_E * np.exp(basis.nodes)) / basis.nodes, x)
+    D *= x
+    return D
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,13 +52,20 @@ class Curves:
         values = self.values[:, : len(basis.nodes)]
         scale = None if self.H0 is None else self.H0[:, None]
 
-        f, f1, f2 = basis.derivatives(values, x, range(3))
-        slope, curvature = f1 / (1 + z), (f2 - f1) / (1 + z) ** 2
+        # The chain rule from x to z. These arrays are large, so the work is done in place.
+        f, slope, curvature, *third = basis.derivatives(values, x, range(4 if self.variable == "D" else 3))
+        third = [(one - 3 * curvature + 2 * slope) / (1 + z) ** 3 for one in third]
+        curvature -= slope
+        curvature /= (1 + z) ** 2
+        slope /= 1 + z
         if self.variable == "D":
-            third = (basis.evaluate(values, x, 3) - 3 * f2 + 2 * f1) / (1 + z) ** 3
-            return Background.from_distance(z, [f, slope, curvature, third], scale)
+            return Background.from_distance(z, [f, slope, curvature, *third], scale)
         if self.variable == "E":
             return Background(z, [f, slope, curvature], distance(basis, 1 / values, x), scale)
-        E = np.exp(np.where(z > 0, f, 0))
-        expansion = [E, E * slope, E * (curvature + slope**2)][: 3 - len(self.too_rough)]
+        f[:, z == 0] = 0
+        E = np.exp(f, out=f)
+        curvature += slope**2
+        curvature *= E
+        slope *= E
+        expansion = [E, slope, curvature][: 3 - len(self.too_rough)]
         return Background(z, expansion, distance(basis, np.exp(-values), x), scale, self.too_rough)
