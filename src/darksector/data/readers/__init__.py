@@ -1,4 +1,4 @@
-"""Users' files: bytes to cells (`tables`), cells to roles (`columns`), and roles to a data set (`assembly`)."""
+"""Users' files: `formats` makes a table, `columns` gives it roles, and `assembly` a data set."""
 
 COLUMNS = ("z", "value", "sigma", "z_hel")  # options by which a user names a column
 MATRICES = ("cov", "total", "sys", "invcov")  # and a matrix

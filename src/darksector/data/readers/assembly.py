@@ -15,7 +15,7 @@ from ..sets import BAO, DataSet, Hubble, Origin, Supernovae
 from . import COLUMNS, MATRICES, bao, matrices
 from .columns import Columns, Errors
 from .content import content, text
-from .tables import read_table
+from .formats import read_table
 
 KINDS: dict[str, Any] = {"hubble": Hubble, "sn": Supernovae, "bao": BAO}
 PANTHEON_CUT = 0.01  # below it peculiar velocities dominate, and the collaboration cuts
