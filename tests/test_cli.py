@@ -112,6 +112,7 @@ def test_a_mistake_gets_one_message_and_status_2(cli, words, message):
         ("reconstruct cc --method nodes --set nodes=0,1 --set draws=200 -q w_dm", "chains/nodes_dead-birth.txt"),
         ("compare cc --model wcdm --assume H0=70+-2 --set draws=200", "triangle_wcdm.png"),
         ("scan t.csv --over w_de=-1.2:-0.8:3 -q Q --at 0.5", "whiskers.png"),
+        ("scan cc --over recipe=calibrated,dm-eos --kernel rq --assume omega_de=0.7", "scan.ecsv"),
         ("scan desi-dr2 --over data=t.csv,union3 -q q", "deviations.png"),
         ("calibrate cc --truth wdm:w_dm=0.1 --mocks 4 -q q --workers 1", "calibration.png"),
         ("significance cc -q q -q Q --mocks 4 --workers 1", "significance_Q_interaction.png"),

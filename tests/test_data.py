@@ -53,6 +53,14 @@ def test_overlapping_samples_are_refused_by_name(names):
         ds.load(*names.split())
 
 
+def test_sources_may_be_nested():
+    assert [one.name for one in ds.load([ds.Hubble(Z, H, SIGMA), ds.load("union3")], "sdss")] == [
+        "hubble",
+        "union3",
+        "sdss",
+    ]
+
+
 def test_the_same_rows_twice_are_refused():
     with pytest.raises(ds.InputError, match="identical rows"):
         ds.load(ds.Hubble(Z, H, SIGMA), ds.Hubble(Z, H, SIGMA))

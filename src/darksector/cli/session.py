@@ -40,7 +40,7 @@ class Session:
 
     @cached_property
     def data(self) -> Data:
-        data = load(*self.given["data"]) if self.given["data"] else ()
+        data = load(self.given["data"])
         self.cite(data)
         return data
 
@@ -95,6 +95,9 @@ class Session:
         settings = {name: value for name, value in self.given.items() if name not in NOT_RECORDED}
         if "data" in settings:
             settings["data"] = [Request.parse(source).rooted(Path.cwd()) for source in settings["data"]]
+            if settings.get("over", "").startswith(("method", "recipe")):  # each step has defaults of its own
+                given = {name: self.given[name] for name in ("kernel", "members")}
+                return settings | given | {n: parsing.pairs(settings[n] or (), n) for n in ("assume", "settings")}
             engine = self.analysis.engine
             # In a scan the recipe's own scales may differ from step to step.
             own = {n: a for n, a in engine.assumes(self.data).items() if self.command != "scan" or n not in SCALES}

@@ -1,7 +1,7 @@
 """From names, paths and data sets to data that may be fitted together."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import combinations
 from os import PathLike
 from os.path import exists, expanduser
@@ -16,15 +16,15 @@ from .readers import COLUMNS, MATRICES
 from .sets import Data, DataSet
 
 Source = str | PathLike[str] | DataSet
-Sources = Source | Iterable[Source]
+Sources = Source | Iterable["Sources"]
 
 PROBES = ("hubble", "sn", "bao")
 SELECTIONS = ("zmin", "zmax", "survey", "name")
 
 
-def load(*sources: Source) -> Data:
+def load(*sources: Sources) -> Data:
     """Load data sets by name or path; with none, the default three. Refuses sets that overlap."""
-    data = tuple(read(source) for source in sources or DEFAULT_DATA)
+    data = tuple(read(source) for source in _flattened(sources or DEFAULT_DATA))
     for first, second in combinations(data, 2):
         if shared := _shared(first, second):
             raise InputError(
@@ -34,11 +34,18 @@ def load(*sources: Source) -> Data:
 
 
 def gather(sources: Sources) -> Data:
-    """`load`, for one source or a collection of them."""
-    listed = list(sources) if isinstance(sources, Iterable) and not isinstance(sources, str) else [sources]
-    if not listed:
+    """`load`, where there is no default."""
+    if not (data := load(sources)):
         raise InputError("No data were given. darksector.load() gives the default data sets.")
-    return load(*listed)
+    return data
+
+
+def _flattened(sources: Sources) -> Iterator[Source]:
+    if isinstance(sources, Iterable) and not isinstance(sources, str):
+        for source in sources:
+            yield from _flattened(source)
+    else:
+        yield sources
 
 
 class Request(NamedTuple):

@@ -89,6 +89,11 @@ class DmEosNodes(Nodes):
 
     notes = (UNCALIBRATED,)
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not 0 <= self.hubble_offset <= 1000:
+            raise InputError(f"hubble_offset must lie between 0 and 1000 km/s/Mpc, not at {self.hubble_offset:g}.")
+
     def reach(self, data: Data) -> float:
         return 3.0
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..data.loading import Sources, gather
+from ..data.loading import Sources, gather, load
 from ..data.sets import Data, fingerprint
 from ..display import Displayed, Grid, Section
 from ..engines.analysis import Analysis
@@ -122,7 +122,7 @@ def scan(
     if isinstance(data, Posterior):
         return _reread(data, over, values, of, z, at, options)
     if over == "data":
-        shared = () if isinstance(data, list | tuple) and not data else gather(data)
+        shared = load(data)
         values = [gather(value) for value in values]
         steps = [_Step(Analysis.of(**options), gather([*shared, *value])) for value in values]
     else:
