@@ -45,7 +45,18 @@ def late_phantom(z, omega_m=0.3153):
     return _with_dark_energy(z, -3 * 0.5 / 10 * (1 - (1 + z) ** -10.0), omega_m)
 
 
-HELD_OUT = (emergent, braneworld, chaplygin, late_phantom)  # played no part in choosing any prior
+def late_thawing(z, omega_m=0.3153):
+    """w_DE = -1 + 0.4 / (1+z)^12."""
+    return _with_dark_energy(z, 3 * 0.4 / 12 * (1 - (1 + z) ** -12.0), omega_m)
+
+
+def bump(z, omega_m=0.3153):
+    """w_DE peaks at -0.75 near z = 0.2, over 0.15 in ln(1+z)."""
+    area = np.tanh((np.log1p(z) - 0.18) / 0.15) + np.tanh(0.18 / 0.15)
+    return _with_dark_energy(z, 3 * 0.25 * 0.15 * area, omega_m)
+
+
+HELD_OUT = (emergent, braneworld, chaplygin, late_thawing, bump)  # played no part in choosing any prior
 TRUTHS = {
     "lcdm": ds.model("lcdm"),
     "w0-wa": ds.model("cpl", w0=-0.75, wa=-0.86),
@@ -55,7 +66,7 @@ TRUTHS = {
     "warm": ds.model("wdm", w_dm=0.1),
     **{
         history.__name__: ds.Model(history.__name__, history)
-        for history in (thawing, transition, oscillating, *HELD_OUT)
+        for history in (thawing, transition, oscillating, late_phantom, *HELD_OUT)
     },
 }
 DATA = (("cc",), ("cc", "pantheon+"), ("cc", "pantheon+", "desi-dr2"))

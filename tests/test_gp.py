@@ -26,15 +26,16 @@ def sampled(data, steps=9000):
     settings, likelihood = gp.CalibratedGP(), Likelihood(data)
     x = likelihood.basis.nodes
     t, covariances, ln_weights = stretched(np.append(0, x)), [], []
+    slope, late = gp.SLOPE_WIDTH * x, settings.late * (np.exp(x) ** -gp.LATE_RATE - 1)
     for length, length_weight in gp._log_uniform(*settings.length):
         K = np.exp(-((t[:, None] - t) ** 2) / (2 * length**2))
         for amplitude, weight in gp._log_uniform(*settings.amplitude):
             covariances.append(
-                amplitude**2 * (K[1:, 1:] - K[:1, 1:] - K[1:, :1] + 1) + gp.SLOPE_WIDTH**2 * np.outer(x, x)
+                amplitude**2 * (K[1:, 1:] - K[:1, 1:] - K[1:, :1] + 1) + np.outer(slope, slope) + np.outer(late, late)
             )
             ln_weights.append(np.log(weight * length_weight))
     power, modes = np.linalg.eigh(np.mean(covariances, axis=0))
-    modes = (modes * np.sqrt(np.abs(power)))[:, -8:]
+    modes = (modes * np.sqrt(np.abs(power)))[:, -9:]
     within = np.linalg.pinv(modes) @ covariances @ np.linalg.pinv(modes).T
     precisions, heights = np.linalg.inv(within), ln_weights - np.linalg.slogdet(within)[1] / 2
 
@@ -46,9 +47,9 @@ def sampled(data, steps=9000):
         return prior - likelihood.chi2(gp.SLOPE * x + u @ modes.T, 70 * np.exp(ln_H0), None, 147 * np.exp(ln_r_d)) / 2
 
     moves = [(emcee.moves.DEMove(), 0.9), (emcee.moves.StretchMove(), 0.1)]
-    sampler = emcee.EnsembleSampler(64, 10, ln_posterior, vectorize=True, moves=moves)
+    sampler = emcee.EnsembleSampler(64, 11, ln_posterior, vectorize=True, moves=moves)
     start = emcee.State(
-        0.01 * np.random.default_rng(0).normal(size=(64, 10)), random_state=np.random.RandomState(0).get_state()
+        0.01 * np.random.default_rng(0).normal(size=(64, 11)), random_state=np.random.RandomState(0).get_state()
     )
     sampler.run_mcmc(start, steps)
     chain = sampler.get_chain(discard=2000, thin=20, flat=True)
@@ -92,7 +93,7 @@ def test_tempering_reaches_a_skewed_target():
 def test_every_kernel_against_a_dense_process(name):
     """With precise H(z) the problem is linear in ln H, and each derivative has a closed form, however rough."""
     survey = ds.survey("hubble", np.linspace(0.05, 2, 30), 0.005, seed=1)
-    posterior = ds.reconstruct(survey, kernel=name, amplitude=1, length=0.4, stretch=0.0, draws=40_000)
+    posterior = ds.reconstruct(survey, kernel=name, amplitude=1, length=0.4, stretch=0.0, late=0, draws=40_000)
     kernel, x, z = Kernel(name, length=0.4), np.log1p(survey.z), np.array([0.0, 0.33, 1.21])
     unit, seen = kernel.at(np.zeros(1)), Points(x, np.zeros(30, dtype=int))
     total = kernel(seen, seen) / unit + 1e4 + np.outer(x, x) + np.diag((survey.sigma / survey.value) ** 2)
@@ -133,6 +134,14 @@ def test_bands_hold_the_truth(data, truth):
         assert coverage.within68.min() > 0.6
         assert coverage.within95.min() > 0.905
         assert np.abs(coverage.pull).max() < 0.4
+
+
+def test_the_late_term_covers_a_quick_change_today(data):
+    def E(z, omega_m=0.3153):  # w_DE = -1 - 0.5 / (1+z)^10
+        return np.sqrt(omega_m * (1 + z) ** 3 + (1 - omega_m) * np.exp(-0.15 * (1 - (1 + z) ** -10.0)))
+
+    default, without = (ds.calibrate(data, ds.Model("late", E), mocks=200, **how)["Q"] for how in ({}, {"late": 0}))
+    assert default.within68[0] > 0.6 > without.within68[0]
 
 
 def test_a_stiff_prior_misses_the_truth(data):

@@ -38,7 +38,7 @@ def test_reference_chi2(name):
 
 
 @pytest.mark.parametrize("names", ["cc pantheon+ desi-dr2", "cc34 des-dovekie sdss", "union3 desi-dr1"])
-@pytest.mark.parametrize("waves", [5, 12, 16])
+@pytest.mark.parametrize("waves", [5, 12, 20])
 def test_compression_loses_nothing_on_wiggly_histories(names, waves):
     def E(z):
         return np.sqrt(0.3 * (1 + z) ** 3 + 0.7) * (1 + 0.05 * np.sin(waves * np.log1p(z)))

@@ -21,6 +21,7 @@ from ..posterior.posterior import Posterior
 from .base import Engine, Job
 
 SLOPE, SLOPE_WIDTH = 0.9, 1.0  # the prior on d ln H / dx, before the process adds to it
+LATE_RATE = 20  # the late term fades as (1+z) to minus this power
 ROUGH = {"matern32": 256, "matern52": 160, "matern72": 64, "matern92": 64, "cauchy": 64, "rq": 64}  # nodes in a panel
 GRID = 3  # Gauss-Legendre points for each hyperparameter
 
@@ -70,13 +71,15 @@ class CalibratedGP(Engine):
     """`amplitude` and `length` are the ranges of log-uniform priors.
 
     The kernel is stationary in a blend of ln(1+z) and the scale factor, of which `stretch` is the latter's
-    share. That lets the history change faster at low redshift, where dark energy acts.
+    share. That lets the history change faster at low redshift, where dark energy acts. `late` is the prior
+    width of a further change in ln H since z = 0.1 or so, too quick for the kernel.
     """
 
     kernel: str = "se"
     amplitude: tuple[float, float] = (1.0, 2.0)
     length: tuple[float, float] = (0.39, 0.45)
     stretch: float = STRETCH
+    late: float = 0.012
     draws: int = 4000
 
     def __post_init__(self) -> None:
@@ -84,6 +87,8 @@ class CalibratedGP(Engine):
         count(self.draws, "draws", 100, MAX_DRAWS)
         if not 0 <= self.stretch < 1:
             raise InputError(f"stretch must be at least 0 and below 1, not {self.stretch}.")
+        if not 0 <= self.late <= 1:
+            raise InputError(f"late must be from 0 to 1, not {self.late}.")
         for name, (low, high) in (("amplitude", self.amplitude), ("length", self.length)):
             least = 0.1 if name == "length" else 0.001
             if not least <= low <= high <= 10:
@@ -141,12 +146,13 @@ def _prior(settings: CalibratedGP, fitted: Basis) -> Prior:
     """The prior on a basis that continues the likelihood's, `fitted`, out to the highest redshift allowed."""
     basis = Basis.spanning(REACH, fitted.size, PANEL * (1 + 1e-9), fitted.edges)
     nodes, features, weights, seen = len(fitted.nodes), [], [], 0
+    terms = [SLOPE_WIDTH * basis.nodes, settings.late * np.expm1(-LATE_RATE * basis.nodes)]
     for length, length_weight in _log_uniform(*settings.length):
         process = _process_features(basis, Kernel(settings.kernel, length=length), settings.stretch)
         _, sizes, turn = np.linalg.svd(process[:nodes])
-        seen, turned = max(seen, 1 + int(np.sum(sizes > 1e-6))), process @ turn.T
+        seen, turned = max(seen, len(terms) + int(np.sum(sizes > 1e-6))), process @ turn.T
         for amplitude, amplitude_weight in _log_uniform(*settings.amplitude):
-            features.append(np.column_stack([SLOPE_WIDTH * basis.nodes, amplitude * turned]))
+            features.append(np.column_stack([*terms, amplitude * turned]))
             weights.append(length_weight * amplitude_weight)
     width = max(block.shape[1] for block in features)
     padded = np.stack([np.pad(block, ((0, 0), (0, width - block.shape[1]))) for block in features])

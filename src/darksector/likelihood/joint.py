@@ -10,7 +10,7 @@ from ..numerics.arrays import Array
 from ..numerics.chebyshev import Basis
 from .terms import TERMS, State, SupernovaTerm, Term
 
-NODES = 36  # in a panel
+NODES = 40  # in a panel
 PANEL = 1.25  # the widest panel, in ln(1+z)
 BATCH = 512  # histories at a time: their arrays then stay in the processor's cache
 
