@@ -105,7 +105,7 @@ def test_an_interrupted_run_resumes_to_the_same_result(tmp_path):
 
 def test_the_calibrated_networks_jacobian():
     engine, rng, x = CalibratedANN(width=8), np.random.default_rng(0), np.linspace(0, 1.2, 5)
-    weights, step = rng.normal(size=(1, 24)), 1e-6 * rng.normal(size=24)
+    weights, step = rng.normal(size=(1, 25)), 1e-6 * rng.normal(size=25)
     ln_E, jacobian = engine.network(weights, x)
     assert ln_E[0, 0] == 0
     assert_allclose(engine.network(weights + step, x)[0] - ln_E, jacobian @ step, atol=1e-9)

@@ -26,7 +26,7 @@ def sampled(data, steps=9000):
     settings, likelihood = gp.CalibratedGP(), Likelihood(data)
     x = likelihood.basis.nodes
     t, covariances, ln_weights = stretched(np.append(0, x)), [], []
-    slope, late = gp.SLOPE_WIDTH * x, settings.late * (np.exp(x) ** -gp.LATE_RATE - 1)
+    slope, late = gp.SLOPE_WIDTH * x, settings.late * (np.exp(x) ** -20 - 1)
     for length, length_weight in gp._log_uniform(*settings.length):
         K = np.exp(-((t[:, None] - t) ** 2) / (2 * length**2))
         for amplitude, weight in gp._log_uniform(*settings.amplitude):

@@ -17,7 +17,7 @@ from ..likelihood.modes import find_modes
 from ..likelihood.scales import Scales
 from ..numerics.arrays import Array
 from ..physics.assumptions import SCALES
-from ..physics.curves import Curves, fine_basis, stretched
+from ..physics.curves import LATE, Curves, fine_basis, late_change, stretched
 from ..posterior.posterior import Posterior
 from .base import Engine, Job
 
@@ -29,7 +29,7 @@ SLACK = 0.2  # how far the hidden layer moves from its anchor, for the penalty o
 
 @dataclass(frozen=True)
 class CalibratedANN(Engine):
-    """One hidden layer of tanh units, all of whose weights are trained.
+    """One hidden layer of tanh units, and one fixed unit for a late change, all of whose weights are trained.
 
     `sharpness` is the prior width of the input weights, and `amplitude` that of the summed output.
     """
@@ -49,19 +49,21 @@ class CalibratedANN(Engine):
 
     def network(self, weights: Array, x: Array) -> tuple[Array, Array]:
         """ln E at x = ln(1+z), and its Jacobian. Each row of `weights` is standard normal under the prior."""
-        w, b, v = weights.reshape(len(weights), 3, 1, self.width).swapaxes(0, 1)
+        w, b, v = weights[:, :-1].reshape(len(weights), 3, 1, self.width).swapaxes(0, 1)
         inputs = self.sharpness * (stretched(np.append(0.0, x))[:, None] - CENTRE)
         units, gain = np.tanh(w * inputs + BIAS * b), self.amplitude / np.sqrt(self.width)
         slopes = gain * v * (1 - units**2)
         jacobian = np.concatenate([slopes * inputs, slopes * BIAS, gain * units], axis=2)
         jacobian = jacobian[:, 1:] - jacobian[:, :1]  # so that E(0) = 1
-        return SLOPE * x + (jacobian[..., -self.width :] @ v.swapaxes(1, 2))[..., 0], jacobian
+        late = np.broadcast_to(LATE * late_change(x)[:, None], (len(weights), len(x), 1))
+        jacobian, output = np.concatenate([jacobian, late], axis=2), slice(2 * self.width, None)
+        return SLOPE * x + (jacobian[..., output] @ weights[:, output, None])[..., 0], jacobian
 
     def _members(self, likelihood: Likelihood, scales: Scales, seed: int, numbers: range) -> Arrays:
-        size, x = 3 + 3 * self.width, likelihood.basis.nodes
+        size, x = 3 + 3 * self.width + 1, likelihood.basis.nodes
         draws = [np.random.default_rng([seed, n]).standard_normal(size + likelihood.rows) for n in numbers]
         anchor, noise = np.split(np.array(draws), [size], axis=1)
-        slack = np.repeat([SLACK, SLACK, 1.0], self.width)
+        slack = np.repeat([SLACK, 1.0], [2 * self.width, self.width + 1])
 
         def weights(u: Array, which: Array | slice) -> Array:
             return anchor[which, 3:] + slack * (u - anchor[which, 3:])
@@ -71,7 +73,7 @@ class CalibratedANN(Engine):
             return ln_E, jacobian * slack
 
         start = anchor.copy()
-        start[:, :3] = start[:, -self.width :] = 0
+        start[:, :3] = start[:, 3 + 2 * self.width :] = 0
         u = find_modes(likelihood, scales, family, start, anchor, noise).u
         return {"ln_E": self.network(weights(u[:, 3:], slice(None)), fine_basis().nodes)[0], "scales": u[:, :3]}
 

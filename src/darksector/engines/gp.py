@@ -16,12 +16,11 @@ from ..numerics.kernels import Kernel, Points
 from ..numerics.tempering import correct
 from ..numerics.weights import normalised, resample
 from ..physics.assumptions import SCALES
-from ..physics.curves import REACH, STRETCH, Curves, stretched
+from ..physics.curves import LATE, REACH, STRETCH, Curves, late_change, stretched
 from ..posterior.posterior import Posterior
 from .base import Engine, Job
 
 SLOPE, SLOPE_WIDTH = 0.9, 1.0  # the prior on d ln H / dx, before the process adds to it
-LATE_RATE = 20  # the late term fades as (1+z) to minus this power
 ROUGH = {"matern32": 256, "matern52": 160, "matern72": 64, "matern92": 64, "cauchy": 64, "rq": 64}  # nodes in a panel
 GRID = 3  # Gauss-Legendre points for each hyperparameter
 
@@ -79,7 +78,7 @@ class CalibratedGP(Engine):
     amplitude: tuple[float, float] = (1.0, 2.0)
     length: tuple[float, float] = (0.39, 0.45)
     stretch: float = STRETCH
-    late: float = 0.012
+    late: float = LATE
     draws: int = 4000
 
     def __post_init__(self) -> None:
@@ -146,7 +145,7 @@ def _prior(settings: CalibratedGP, fitted: Basis) -> Prior:
     """The prior on a basis that continues the likelihood's, `fitted`, out to the highest redshift allowed."""
     basis = Basis.spanning(REACH, fitted.size, PANEL * (1 + 1e-9), fitted.edges)
     nodes, features, weights, seen = len(fitted.nodes), [], [], 0
-    terms = [SLOPE_WIDTH * basis.nodes, settings.late * np.expm1(-LATE_RATE * basis.nodes)]
+    terms = [SLOPE_WIDTH * basis.nodes, settings.late * late_change(basis.nodes)]
     for length, length_weight in _log_uniform(*settings.length):
         process = _process_features(basis, Kernel(settings.kernel, length=length), settings.stretch)
         _, sizes, turn = np.linalg.svd(process[:nodes])

@@ -13,6 +13,7 @@ from .background import Background
 
 REACH = float(np.log1p(MAX_REDSHIFT))
 STRETCH = 0.8
+LATE = 0.012  # the prior width of the multiple of `late_change` in ln H
 
 Variable = Literal["ln_E", "E", "D"]
 
@@ -26,6 +27,11 @@ def fine_basis(breaks: tuple[float, ...] = ()) -> Basis:
 def stretched(x: Array, stretch: float = STRETCH) -> Array:
     """A blend of x and 1 - a, in which low redshifts, where dark energy acts, take up more room."""
     return (1 - stretch) * x - stretch * np.expm1(-x)
+
+
+def late_change(x: Array) -> Array:
+    """a^20 - 1: a step between z = 0.1 or so and today, too quick for a smooth prior to follow."""
+    return np.expm1(-20 * x)
 
 
 def distance(basis: Basis, inverse_E: Array, x: Array) -> Array:
