@@ -56,7 +56,7 @@ def bump(z, omega_m=0.3153):
     return _with_dark_energy(z, 3 * 0.25 * 0.15 * area, omega_m)
 
 
-HELD_OUT = (emergent, braneworld, chaplygin, late_thawing, bump)  # played no part in choosing any prior
+HELD_OUT = (emergent, braneworld, chaplygin, late_thawing, bump)  # played no part in choosing the GP's prior
 TRUTHS = {
     "lcdm": ds.model("lcdm"),
     "w0-wa": ds.model("cpl", w0=-0.75, wa=-0.86),
