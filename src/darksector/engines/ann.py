@@ -29,7 +29,7 @@ SLACK = 0.2  # how far the hidden layer moves from its anchor, for the penalty o
 
 @dataclass(frozen=True)
 class CalibratedANN(Engine):
-    """One hidden layer of tanh units, and one fixed unit for a late change, all of whose weights are trained.
+    """One hidden layer of tanh units, plus a multiple of `late_change`. Every weight is trained.
 
     `sharpness` is the prior width of the input weights, and `amplitude` that of the summed output.
     """
@@ -50,13 +50,14 @@ class CalibratedANN(Engine):
     def network(self, weights: Array, x: Array) -> tuple[Array, Array]:
         """ln E at x = ln(1+z), and its Jacobian. Each row of `weights` is standard normal under the prior."""
         w, b, v = weights[:, :-1].reshape(len(weights), 3, 1, self.width).swapaxes(0, 1)
-        inputs = self.sharpness * (stretched(np.append(0.0, x))[:, None] - CENTRE)
+        points = np.append(0.0, x)[:, None]
+        inputs = self.sharpness * (stretched(points) - CENTRE)
         units, gain = np.tanh(w * inputs + BIAS * b), self.amplitude / np.sqrt(self.width)
         slopes = gain * v * (1 - units**2)
-        jacobian = np.concatenate([slopes * inputs, slopes * BIAS, gain * units], axis=2)
+        late = np.broadcast_to(LATE * late_change(points), (len(weights), *points.shape))
+        jacobian = np.concatenate([slopes * inputs, slopes * BIAS, gain * units, late], axis=2)
         jacobian = jacobian[:, 1:] - jacobian[:, :1]  # so that E(0) = 1
-        late = np.broadcast_to(LATE * late_change(x)[:, None], (len(weights), len(x), 1))
-        jacobian, output = np.concatenate([jacobian, late], axis=2), slice(2 * self.width, None)
+        output = slice(2 * self.width, None)  # the weights in which ln E is linear
         return SLOPE * x + (jacobian[..., output] @ weights[:, output, None])[..., 0], jacobian
 
     def _members(self, likelihood: Likelihood, scales: Scales, seed: int, numbers: range) -> Arrays:
