@@ -9,9 +9,14 @@ def _with_dark_energy(z, ln_density, omega_m=0.3153):
     return np.sqrt(omega_m * (1 + z) ** 3 + (1 - omega_m) * np.exp(ln_density))
 
 
+def _with_recent_change(z, change, power, omega_m):
+    """w_DE = -1 + change / (1+z)^power."""
+    return _with_dark_energy(z, 3 * change / power * (1 - (1 + z) ** -power), omega_m)
+
+
 def thawing(z, omega_m=0.3153):
     """w_DE rises from -1 to -0.6, most of the way since z = 0.2."""
-    return _with_dark_energy(z, 3 * 0.4 / 6 * (1 - (1 + z) ** -6.0), omega_m)
+    return _with_recent_change(z, 0.4, 6.0, omega_m)
 
 
 def transition(z, omega_m=0.3153):
@@ -42,12 +47,12 @@ def chaplygin(z, omega_m=0.3153):
 
 def late_phantom(z, omega_m=0.3153):
     """w_DE = -1 - 0.5 / (1+z)^10."""
-    return _with_dark_energy(z, -3 * 0.5 / 10 * (1 - (1 + z) ** -10.0), omega_m)
+    return _with_recent_change(z, -0.5, 10.0, omega_m)
 
 
 def late_thawing(z, omega_m=0.3153):
     """w_DE = -1 + 0.4 / (1+z)^12."""
-    return _with_dark_energy(z, 3 * 0.4 / 12 * (1 - (1 + z) ** -12.0), omega_m)
+    return _with_recent_change(z, 0.4, 12.0, omega_m)
 
 
 def bump(z, omega_m=0.3153):
