@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import darksector as ds
 from darksector.engines.analysis import Analysis
 from darksector.engines.ann import CalibratedANN
-from darksector.numerics import adam
+from darksector.recipes import adam
 
 Z = [0, 0.3, 0.7, 1.3, 1.9]
 SMALL = {"method": "ann", "recipe": "interaction", "width": 32, "steps": 1500}

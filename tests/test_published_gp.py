@@ -5,9 +5,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 import darksector as ds
-from darksector.engines.published_gp import DmEosGP
 from darksector.numerics.kernels import KERNELS
 from darksector.papers.dm_eos import TABLE_4, matches
+from darksector.recipes.gp import DmEosGP
 
 Z = [0, 0.3, 0.6]
 

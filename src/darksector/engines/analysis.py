@@ -23,12 +23,12 @@ from .base import Engine, Job
 # By module and class, so that a run imports the one engine that it uses.
 ENGINES = {
     "gp": {
-        "calibrated": "gp.CalibratedGP",
-        "dm-eos": "published_gp.DmEosGP",
-        "interaction": "published_gp.InteractionGP",
+        "calibrated": "engines.gp.CalibratedGP",
+        "dm-eos": "recipes.gp.DmEosGP",
+        "interaction": "recipes.gp.InteractionGP",
     },
-    "nodes": {"calibrated": "nodes.Nodes", "dm-eos": "nodes.DmEosNodes"},
-    "ann": {"calibrated": "ann.CalibratedANN", "interaction": "published_ann.InteractionANN"},
+    "nodes": {"calibrated": "engines.nodes.Nodes", "dm-eos": "recipes.nodes.DmEosNodes"},
+    "ann": {"calibrated": "engines.ann.CalibratedANN", "interaction": "recipes.ann.InteractionANN"},
 }
 
 
@@ -45,8 +45,8 @@ class Analysis:
     def of(cls, method: str = "gp", recipe: str = "calibrated", **options: Any) -> "Analysis":
         """`options` are assumptions and the engine's settings. None stands for the default."""
         recipes = ENGINES[choose(method, ENGINES, "method")]
-        module, name = recipes[choose(recipe, recipes, f"recipe for method {method}")].split(".")
-        engine = getattr(import_module(f".{module}", __package__), name)
+        module, name = recipes[choose(recipe, recipes, f"recipe for method {method}")].rsplit(".", 1)
+        engine = getattr(import_module(f"..{module}", __package__), name)
         hints = get_type_hints(engine)
         types = {field.name: hints[field.name] for field in fields(engine)}
         options = {name: value for name, value in options.items() if value is not None}

@@ -5,19 +5,16 @@ from typing import ClassVar
 
 import numpy as np
 
-from ..data.sets import Data, DataSet, Hubble, Supernovae
+from ..data.sets import Data
 from ..errors import InputError, count
 from ..likelihood.joint import highest_redshift
-from ..likelihood.scales import involved
 from ..limits import MAX_REDSHIFT
-from ..numerics.covariance import WithModes
-from ..physics.assumptions import DEFAULTS, Assumption, Assumptions
+from ..physics.assumptions import DEFAULTS
 from ..physics.models import OMEGA_M_PRIOR, Model
 from ..physics.nodes import Function, Join, NodeCurve
 from ..posterior.posterior import Posterior
 from .base import Engine, Job
 from .nested import sample
-from .published import UNCALIBRATED, transverse_only
 
 MAX_NODES = 20
 HEIGHTS = {"w_dm": (-2.0, 2.0), "w_de": (-3.0, 1.0), "xi": (-2.0, 2.0)}
@@ -78,36 +75,3 @@ class Nodes(Engine):
             if sigma:
                 raise InputError(f"{name} shapes the history of model {model.name}. Assume a number with no error.")
         return sample(model.fixing(**settled), job, self.live, self.draws, (*self.notes, *notes))
-
-
-@dataclass(frozen=True)
-class DmEosNodes(Nodes):
-    """arXiv:2505.09470, section III.2. `hubble_offset`, in km/s/Mpc, is an error shared by all chronometers."""
-
-    heights: tuple[float, float] | None = (-5.0, 5.0)
-    hubble_offset: float = 3.0
-
-    notes = (UNCALIBRATED,)
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if not 0 <= self.hubble_offset <= 1000:
-            raise InputError(f"hubble_offset must lie between 0 and 1000 km/s/Mpc, not at {self.hubble_offset:g}.")
-
-    def reach(self, data: Data) -> float:
-        return 3.0
-
-    def assumes(self, data: Data) -> Assumptions:
-        """All of the matter evolves with w_DM, and r_d is fixed."""
-        return {"omega_b": Assumption(0.0)} | ({"r_d": Assumption(149.3)} if "r_d" in involved(data) else {})
-
-    def rows(self, data: Data) -> Data:
-        return transverse_only(data)
-
-    def as_fitted(self, data: DataSet) -> DataSet:
-        if isinstance(data, Hubble):
-            return data.replacing(noise=WithModes(data.noise, np.full((len(data), 1), self.hubble_offset)), _memo={})
-        return data.replacing(columns={"z_hel": data.z}) if isinstance(data, Supernovae) else data
-
-    def fit_model(self, model: Model, job: Job, *notes: str) -> Posterior:
-        return super().fit_model(model, replace(job, data=tuple(map(self.as_fitted, job.data))), *notes)

@@ -12,7 +12,6 @@ from ..data.loading import Sources, gather, load
 from ..data.sets import Data, fingerprint
 from ..display import Displayed, Grid, Section
 from ..engines.analysis import Analysis
-from ..engines.published import UNCALIBRATED
 from ..errors import InputError, count
 from ..execution import Arrays, Runner
 from ..likelihood.joint import highest_redshift
@@ -24,6 +23,7 @@ from ..physics.background import redshift_grid
 from ..physics.quantities import Quantity, QuantityLike, quantity
 from ..posterior.band import Band, stacked, with_error
 from ..posterior.posterior import Posterior
+from ..recipes.conversion import UNCALIBRATED
 from .targets import identity
 
 if TYPE_CHECKING:

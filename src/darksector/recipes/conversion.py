@@ -7,6 +7,7 @@ from typing import ClassVar, Literal, NamedTuple
 import numpy as np
 
 from ..data.sets import BAO, Data, DataSet, Hubble, Supernovae
+from ..engines.base import Engine, Job
 from ..errors import InputError
 from ..likelihood.scales import involved
 from ..likelihood.terms import MAGNITUDES
@@ -17,7 +18,6 @@ from ..numerics.observations import Observations
 from ..physics.assumptions import Assumption, Assumptions
 from ..physics.background import C
 from ..physics.models import model
-from .base import Engine, Job
 
 Function = Callable[[Array], Array]
 UNCALIBRATED = "A published recipe is in use. It is not calibrated: its bands may miss the truth too often."

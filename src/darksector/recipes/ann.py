@@ -8,14 +8,14 @@ from typing import Literal
 
 import numpy as np
 
+from ..engines.base import Job
 from ..errors import InputError, count
 from ..execution import Arrays, batches, cores, joined
-from ..numerics import adam
 from ..numerics.observations import Observations
 from ..physics.curves import Curves, fine_basis
 from ..posterior.posterior import Posterior
-from .base import Job
-from .published import UNCALIBRATED, Interaction
+from . import adam
+from .conversion import UNCALIBRATED, Interaction
 
 MAX_MEMBERS = 20_000
 

@@ -13,8 +13,8 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 
-from .arrays import Array
-from .chebyshev import Basis
+from ..numerics.arrays import Array
+from ..numerics.chebyshev import Basis
 
 FIRST_RATE, LAST_RATE = 0.1, 1e-8
 POINTS, MOST_POINTS = 12, 96

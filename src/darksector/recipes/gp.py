@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..engines.base import Job
 from ..numerics.kernels import Kernel
 from ..numerics.regression import GaussianProcess
 from ..posterior.posterior import Posterior
 from ..posterior.process import Process
-from .base import Job
-from .published import UNCALIBRATED, DmEos, Interaction, Published
+from .conversion import UNCALIBRATED, DmEos, Interaction, Published
 
 FLAT = "The optimised process is flat, so its errors mean nothing. These data are too weak for this recipe."
 DRAWS = 4000  # for Posterior.draws; bands use none
