@@ -42,12 +42,14 @@ def chronometers(folder: Path) -> dict[str, Fields]:
 
 def pantheon(folder: Path) -> Fields:
     rows = table(folder / "Pantheon+SH0ES.dat", names=True)
-    keep = rows["zHD"] > 0.01
+    keep = (rows["zHD"] > 0.01) | (rows["IS_CALIBRATOR"] == 1)
     cov = listed_matrix(folder / "Pantheon+SH0ES_STAT+SYS.cov.gz")[np.ix_(keep, keep)]
     digits = np.rint(cov * 1e8).astype(np.int32)  # the release has eight decimals
     assert np.array_equal(digits / 1e8, cov)
     triangle = (digits + digits.T)[np.triu_indices(len(cov))]
-    return supernovae(rows[keep], "m_b_corr") | {"cov_triangle": triangle, "cov_divisor": 2e8}
+    calibration = np.where(rows["IS_CALIBRATOR"] == 1, rows["CEPH_DIST"], np.nan)[keep]
+    matrix = {"cov_triangle": triangle, "cov_divisor": 2e8}
+    return supernovae(rows[keep], "m_b_corr") | matrix | {"calibration": calibration}
 
 
 def des(folder: Path) -> Fields:
@@ -69,15 +71,32 @@ def bao(means: list[Path], covariances: list[Path]) -> Fields:
     return {name: rows[name] for name in rows.dtype.names} | {"cov": block_diag(*map(np.loadtxt, covariances))}
 
 
+def early(folder: Path) -> dict[str, Fields]:
+    def gaussian(stem: str, *kind: str) -> Fields:
+        value, cov = (np.loadtxt(folder / f"{stem}_{part}.txt") for part in ("mean", "cov"))
+        return {"kind": ["theta_star", "ombh2", *kind], "value": value, "cov": cov}
+
+    return {
+        "cmb": gaussian("planck_pr4", "omch2"),
+        "cmb-desi": gaussian("desi_dr2", "ombch2"),
+        "bbn": {"kind": ["ombh2"], "value": [0.02218], "sigma": [0.00055]},  # arXiv:2401.15054
+        "theta-star": {"kind": ["theta_star"], "value": [1.04110e-2], "sigma": [0.00053e-2]},  # arXiv:2503.14738
+    }
+
+
 def everything(folder: Path) -> dict[str, Fields]:
     sets = chronometers(folder) | {
-        "pantheon+": pantheon(folder / "pantheon-plus"),
+        "pantheon+sh0es": pantheon(folder / "pantheon-plus"),
         "des-dovekie": des(folder / "des-dovekie"),
         "union3": union3(folder / "union3"),
     }
     for name, release in (("desi-dr1", "2024"), ("desi-dr2", "dr2")):
         stem = folder / "desi" / f"desi_{release}_gaussian_bao_ALL_GCcomb"
         sets[name] = bao([Path(f"{stem}_mean.txt")], [Path(f"{stem}_cov.txt")])
+    rows = table(folder / "desi" / "data_fs_lya.csv", delimiter=",", names=True)
+    cov = np.loadtxt(folder / "desi" / "covariance_fs_lya.txt")
+    sets["desi-dr2-lya"] = {"z": rows["z"], "value": rows["value"], "kind": rows["quantity"], "cov": cov}
+    sets |= early(folder / "early")
     sdss = sorted((folder / "sdss").glob("*_DMDH.*"))
     return sets | {"sdss": bao(sdss, [path.with_name(f"{path.stem}_covtot.txt") for path in sdss])}
 

@@ -10,7 +10,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import darksector as ds
-from darksector.engines.analysis import Analysis
+from darksector.analysis import Analysis
 from darksector.engines.ann import CalibratedANN
 from darksector.recipes import adam
 
@@ -127,4 +127,5 @@ def test_the_calibrated_ensemble_holds_the_truth(data):
         return np.mean([one.within68 for one in result.coverage.values()])
 
     assert 0.6 < held() < 0.85
-    assert held(amplitude=0.3, sharpness=0.3) < 0.4
+    with pytest.warns(ds.FitWarning, match="mocks raised a warning"):
+        assert held(amplitude=0.3, sharpness=0.3) < 0.4

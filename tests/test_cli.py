@@ -16,7 +16,7 @@ from darksector.posterior.band import COLUMNS
 
 def test_the_main_job(cli, posterior):
     outcome, folder = cli("reconstruct"), Path("darksector-results")
-    for words in ("pantheon+", "1590", "H0 = 69", "omega_de = 0.6847", "LCDM"):
+    for words in ("pantheon+", "1590", "H0 = 69", "omega_de = 0.685 ± 0.03", "LCDM"):
         assert words in outcome.out
     names = [path.name for path in folder.iterdir()]
     assert len({name.lower() for name in names}) == len(names) == 5 * 3 + 4
@@ -109,7 +109,10 @@ def test_a_mistake_gets_one_message_and_status_2(cli, words, message):
     ("words", "files"),
     [
         ("reconstruct t.csv,zmax=1.5 desi-dr2 --recipe dm-eos --set diagonal_r_d=false -q w_dm --z 1:2:11", "w_dm.pdf"),
-        ("reconstruct cc --method nodes --set nodes=0,1 --set draws=200 -q w_dm", "chains/nodes_dead-birth.txt"),
+        (
+            "reconstruct cc --method nodes --set nodes=0,1 --set draws=200 --set sampler=nested -q w_dm",
+            "chains/nodes_dead-birth.txt",
+        ),
         ("compare cc --model wcdm --assume H0=70+-2 --set draws=200", "triangle_wcdm.png"),
         ("scan t.csv --over w_de=-1.2:-0.8:3 -q Q --at 0.5", "whiskers.png"),
         ("scan cc --over recipe=calibrated,dm-eos --kernel rq --assume omega_de=0.7", "scan.ecsv"),
@@ -157,7 +160,23 @@ def test_bad_run_files(cli, text, message):
 
 
 def test_datasets(cli):
-    assert [one["rows"] for one in cli("datasets --json").json()["data"]] == [33, 31, 34, 1590, 1820, 22, 12, 13, 8]
+    assert [one["rows"] for one in cli("datasets --json").json()["data"]] == [
+        33,
+        31,
+        34,
+        1590,
+        1657,
+        1820,
+        22,
+        12,
+        13,
+        14,
+        8,
+        3,
+        3,
+        1,
+        1,
+    ]
     Path("t.txt").write_text("z H err flag\n0.1 72 5 1\n0.5 90 6 1\n")
     shown = cli("datasets t.txt,zmax=0.3").out
     for words in ("column 2 (H): H(z)", "unused: column 4 (flag)", "dropped 1 of 2 rows"):

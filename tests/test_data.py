@@ -82,7 +82,7 @@ def test_a_selection_cuts_the_covariance():
     rows = (whole.z >= 0.1) & (whole.z <= 0.5) & np.isin(whole.columns["survey"], ["1", "15"])
     assert 0 < len(part) == rows.sum()
     assert_array_equal(part.cov, whole.cov[np.ix_(rows, rows)])
-    assert "other surveys" in part.origin.notes[-1]
+    assert "other surveys" in part.origin.remarks[-1]
 
 
 def test_every_form_of_covariance_is_its_matrix():
@@ -116,4 +116,4 @@ def test_the_packed_files_are_what_the_script_makes(external):
         with np.load(script["PACKED"] / f"{name}.npz") as packed:
             assert set(packed) == set(fields)
             for field, array in fields.items():
-                assert np.array_equal(packed[field], array) or np.allclose(packed[field], array, rtol=1e-14, atol=0)
+                assert np.array_equal(packed[field], array) or np.allclose(packed[field], array, 1e-14, 0, True)

@@ -1,21 +1,23 @@
 """The calibrated Gaussian process."""
 
 from dataclasses import replace
+from math import lgamma
 
 import emcee
 import numpy as np
 import pytest
+from compressed import chi2_of
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import logsumexp
 
 import darksector as ds
-from darksector.engines import gp
-from darksector.likelihood.joint import Likelihood
+from darksector.engines import features, gp
+from darksector.likelihood.joint import grid_for
 from darksector.numerics import tempering
 from darksector.numerics.kernels import KERNELS, Kernel, Points
-from darksector.physics.curves import stretched
+from darksector.physics.functions import stretched
 from darksector.physics.quantities import jerk, q
 
 Z = np.array([0, 0.1, 0.3, 0.5, 0.7, 1, 1.3, 1.6, 1.9])
@@ -23,13 +25,13 @@ Z = np.array([0, 0.1, 0.3, 0.5, 0.7, 1, 1.3, 1.6, 1.9])
 
 def sampled(data, steps=9000):
     """ln E, as a function of x, and H0 from emcee. The prior is built here anew, as a mixture of dense Gaussians."""
-    settings, likelihood = gp.CalibratedGP(), Likelihood(data)
-    x = likelihood.basis.nodes
+    settings, basis, chi2 = gp.CalibratedGP(), grid_for(data).late, chi2_of(data)
+    x = basis.nodes
     t, covariances, ln_weights = stretched(np.append(0, x)), [], []
-    slope, late = gp.SLOPE_WIDTH * x, settings.late * (np.exp(x) ** -20 - 1)
-    for length, length_weight in gp._log_uniform(*settings.length):
+    slope, late = features.SLOPE_WIDTH * x, settings.late * (np.exp(x) ** -20 - 1)
+    for length, length_weight in features.log_uniform(*settings.length):
         K = np.exp(-((t[:, None] - t) ** 2) / (2 * length**2))
-        for amplitude, weight in gp._log_uniform(*settings.amplitude):
+        for amplitude, weight in features.log_uniform(*settings.amplitude):
             covariances.append(
                 amplitude**2 * (K[1:, 1:] - K[:1, 1:] - K[1:, :1] + 1) + np.outer(slope, slope) + np.outer(late, late)
             )
@@ -44,7 +46,7 @@ def sampled(data, steps=9000):
         prior = (
             logsumexp(heights - np.einsum("ni,gij,nj->ng", u, precisions, u) / 2, axis=1) - (ln_H0**2 + ln_r_d**2) / 8
         )
-        return prior - likelihood.chi2(gp.SLOPE * x + u @ modes.T, 70 * np.exp(ln_H0), None, 147 * np.exp(ln_r_d)) / 2
+        return prior - chi2(features.SLOPE * x + u @ modes.T, 70 * np.exp(ln_H0), 147 * np.exp(ln_r_d)) / 2
 
     moves = [(emcee.moves.DEMove(), 0.9), (emcee.moves.StretchMove(), 0.1)]
     sampler = emcee.EnsembleSampler(64, 11, ln_posterior, vectorize=True, moves=moves)
@@ -53,7 +55,7 @@ def sampled(data, steps=9000):
     )
     sampler.run_mcmc(start, steps)
     chain = sampler.get_chain(discard=2000, thin=20, flat=True)
-    return likelihood.basis, gp.SLOPE * x + chain[:, 2:] @ modes.T, 70 * np.exp(chain[:, 0])
+    return basis, features.SLOPE * x + chain[:, 2:] @ modes.T, 70 * np.exp(chain[:, 0])
 
 
 def largest_gap(posterior, basis, ln_E, H0):
@@ -83,8 +85,9 @@ def test_tempering_reaches_a_skewed_target():
     def ln_ratio(_, u):  # the logarithm of a Gamma(20) variable, far out in the approximation's tail
         return 20 * u[:, 0] - np.exp(u[:, 0]) + u[:, 0] ** 2 / 2
 
-    _, u, weights, completed = tempering.correct(ln_ratio, labels, deviates, rng)
+    _, u, weights, ln_mean, _, completed = tempering.correct(ln_ratio, labels, deviates, rng)
     assert completed
+    assert ln_mean == pytest.approx(lgamma(20) - np.log(2 * np.pi) / 2, abs=0.15)
     assert weights @ np.exp(u[:, 0]) == pytest.approx(20, abs=0.3)
     assert np.exp(u).var() == pytest.approx(20, rel=0.1)
 
@@ -101,7 +104,7 @@ def test_every_kernel_against_a_dense_process(name):
     for order, derivative in enumerate(derivatives[: int(min(2, kernel.shape.derivatives))], 1):
         at, slope = Points(np.log1p(z), np.full(3, order)), order == 1
         cross = kernel(at, seen) / unit + slope * x
-        mean = slope * gp.SLOPE + cross @ np.linalg.solve(total, np.log(survey.value) - gp.SLOPE * x)
+        mean = slope * features.SLOPE + cross @ np.linalg.solve(total, np.log(survey.value) - features.SLOPE * x)
         sigma = np.sqrt(np.diag(kernel(at, at) / unit + slope - cross @ np.linalg.solve(total, cross.T)))
         band = posterior.band(derivative, z)
         assert np.all(np.abs(band.value - mean) < 0.1 * sigma)
@@ -145,7 +148,8 @@ def test_the_late_term_covers_a_quick_change_today(data):
 
 
 def test_a_stiff_prior_misses_the_truth(data):
-    assert ds.calibrate(data, mocks=50, amplitude=0.02, length=1.0)["q"].within95.min() < 0.5
+    with pytest.warns(ds.FitWarning, match="50 of 50 mocks raised a warning.*fitted poorly"):
+        assert ds.calibrate(data, mocks=50, amplitude=0.02, length=1.0)["q"].within95.min() < 0.5
 
 
 def test_without_a_scale_only_dimensionless_quantities_exist():

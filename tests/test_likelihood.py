@@ -3,13 +3,14 @@
 import dense
 import numpy as np
 import pytest
+from compressed import chi2_of
 from numpy.testing import assert_allclose
 
 import darksector as ds
-from darksector.data.sets import OBSERVABLES
-from darksector.likelihood.joint import Likelihood
+from darksector.likelihood.joint import Likelihood, grid_for
 from darksector.likelihood.modes import LCDMFit
-from darksector.likelihood.scales import Scales
+from darksector.numerics.gauss_newton import by_differences
+from darksector.probes.bao import OBSERVABLES
 
 # Flat LCDM with distances from astropy.cosmology: rows; chi^2 at Omega_m = 0.3, H0 = 70, h r_d = 100; the best fit.
 REFERENCE = {
@@ -27,12 +28,9 @@ REFERENCE = {
 def test_reference_chi2(name):
     rows, chi2, omega_m, least = REFERENCE[name]
     data = ds.load(name)
-    likelihood = Likelihood(data)
-    fit = LCDMFit(likelihood, Scales(data, {}))
+    fit, z = LCDMFit(Likelihood(data, grid_for(data)), {}), grid_for(data).z
     assert len(data[0]) == rows
-    assert likelihood.chi2(np.log(0.3 * (1 + likelihood.z) ** 3 + 0.7) / 2, 70, None, 100 / 0.7)[0] == pytest.approx(
-        chi2, abs=0.002
-    )
+    assert chi2_of(data)(np.log(0.3 * (1 + z) ** 3 + 0.7) / 2, 70, 100 / 0.7)[0] == pytest.approx(chi2, abs=0.002)
     assert fit.best["omega_m"] == pytest.approx(omega_m, abs=6e-4)
     assert fit.chi2 == pytest.approx(least, abs=0.002)
 
@@ -44,8 +42,8 @@ def test_compression_loses_nothing_on_wiggly_histories(names, waves):
         return np.sqrt(0.3 * (1 + z) ** 3 + 0.7) * (1 + 0.05 * np.sin(waves * np.log1p(z)))
 
     data = ds.load(*names.split())
-    likelihood, M_B = Likelihood(data), -19.3 if "pantheon+" in names else None
-    ours = likelihood.chi2(np.log(E(likelihood.z)), 69, M_B, 146)[0]
+    M_B = -19.3 if "pantheon+" in names else None
+    ours = chi2_of(data, M_B)(np.log(E(grid_for(data).z)), 69, 146)[0]
     assert ours == pytest.approx(dense.chi2(data, lambda z: 69 * E(z), M_B, 146), abs=1e-3)
 
 
@@ -57,24 +55,24 @@ def test_every_bao_observable_with_correlations():
     values = ds.survey("bao", z, 0.02, kind=kinds).value
     cov = np.outer(values, values) * 4e-4 * (0.7 * np.eye(len(z)) + 0.3)
     data = ds.load(ds.BAO(z, values, kinds, cov=cov))
-    likelihood = Likelihood(data)
-    assert_allclose(likelihood.chi2(np.log(H(likelihood.z) / 68), 68, r_d=144), dense.chi2(data, H, r_d=144), rtol=1e-8)
+    assert_allclose(chi2_of(data)(np.log(H(grid_for(data).z) / 68), 68, 144), dense.chi2(data, H, r_d=144), rtol=1e-8)
 
 
 def test_a_batch_equals_its_members_and_unphysical_ones_are_excluded(data):
-    likelihood, rng = Likelihood(data), np.random.default_rng(0)
-    ln_E, H0 = np.outer(rng.uniform(0.8, 1.1, 700), np.log1p(likelihood.z)), rng.uniform(65, 75, 700)
+    chi2, rng = chi2_of(data), np.random.default_rng(0)
+    ln_E, H0 = np.outer(rng.uniform(0.8, 1.1, 700), grid_for(data).x), rng.uniform(65, 75, 700)
     ln_E[3, 5] = np.nan
-    batch = likelihood.chi2(ln_E, H0)
+    batch = chi2(ln_E, H0, 147)
     assert batch[3] == np.inf
-    assert_allclose(batch[[0, 699]], [likelihood.chi2(ln_E[i], H0[i])[0] for i in (0, 699)])
+    assert_allclose(batch[[0, 699]], [chi2(ln_E[i], H0[i], 147)[0] for i in (0, 699)])
 
 
-def test_the_jacobian_is_the_derivative(data):
-    likelihood, step = Likelihood(data), 1e-6
-    ln_E, scales = np.log1p(likelihood.z)[None], np.array([[70.0], [-19.3], [147.0]])
-    residuals, by_ln_E, by_scales = likelihood.linearised(ln_E, *scales)
-    bump = np.sin(3 * likelihood.z)
-    assert_allclose(likelihood.linearised(ln_E + step * bump, *scales)[0] - residuals, step * by_ln_E @ bump, atol=1e-9)
-    moved = likelihood.linearised(ln_E, *(scales + step * np.array([[70.0], [2], [3 * 147.0]])))[0]
-    assert_allclose(moved - residuals, step * by_scales @ [1, 2, 3], atol=1e-8)
+def test_differences_give_the_derivative():
+    u, matrices = np.random.default_rng(0).normal(size=(700, 3)), np.random.default_rng(1).normal(size=(700, 5, 3))
+
+    def phases(points, which):
+        return (matrices[which] @ points[..., None])[..., 0]
+
+    residuals, jacobian = by_differences(lambda *point: np.sin(phases(*point)))(u, np.arange(700))
+    assert_allclose(residuals, np.sin(phases(u, ...)))
+    assert_allclose(jacobian, np.cos(phases(u, ...))[..., None] * matrices, atol=1e-4)

@@ -38,7 +38,7 @@ def test_a_users_model_and_occams_razor(quadrature):
     result = ds.compare("cc", models)
     assert result["idle"].ln_evidence.value == pytest.approx(quadrature, abs=0.02)
     assert result["half"].ln_bayes.value == pytest.approx(np.log(2), abs=0.03)
-    assert result["half"].verdict == "inconclusive"
+    assert result["half"].verdict == "inconclusive between half and lcdm"
 
 
 @pytest.mark.parametrize(
@@ -96,10 +96,11 @@ def test_priors_are_sampled_or_fixed():
     assert_allclose(ds.compare("cc", "lcdm", H0=70)["lcdm"].parameters["h"], (0.7, 0), atol=1e-9)
 
 
-def test_chains_open_in_getdist_and_anesthetic(nodes, tmp_path):
+def test_chains_open_in_getdist_and_anesthetic(tmp_path):
     from anesthetic import NestedSamples, read_chains
     from getdist import loadMCSamples
 
+    nodes = ds.reconstruct(["cc", "union3", "desi-dr2"], "nodes", nodes=3, sampler="nested")
     nodes.save_chains(root := str(tmp_path / "run"))
     mean, sigma = nodes.estimates["H0"]
     samples = loadMCSamples(root, no_cache=True)

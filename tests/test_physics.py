@@ -19,7 +19,7 @@ Z = np.array([0.0, 1e-4, 0.1, 0.5, 1.0, 2.3, 6.0])
 
 
 def value(name, model, z=Z, **assumed):
-    assumed = {"omega_de": 0.7, "omega_b": 0.05, "w_de": -1.0} | assumed
+    assumed = {"omega_de": 0.7, "omega_m": 0.3, "omega_b": 0.05, "w_de": -1.0} | assumed
     return QUANTITIES[name](model.background(z), assumed)[0]
 
 
@@ -120,7 +120,8 @@ def test_the_papers_equations_in_both_forms(w):
 def test_nodes_solve_the_continuity_equations(function, join):
     curve, heights = NodeCurve(function, (0.0, 0.8, 2.0), join, 1.0), np.array([0.1, -0.15, 0.05])
     values = dict(zip(curve.names, heights - (function == "w_de"), strict=True))
-    model = ds.Model("nodes", curve, values={"omega_m": 0.3, "omega_b": 0.05, **values}, kinks=curve.kinks)
+    values |= {} if function == "w_de" else {"omega_b": 0.05}
+    model = ds.Model("nodes", curve, values={"omega_m": 0.3, **values}, kinks=curve.kinks)
     assert_allclose(heights @ curve.weights(np.array(curve.at)), heights, atol=1e-8)
 
     def rates(z, densities):

@@ -25,7 +25,7 @@ def test_bands_overlay_in_their_own_colours(posterior, nodes):
 
 
 def test_axes_stay_sensible_near_a_pole(posterior):
-    low, high = posterior.plot("w_de").get_ylim()
+    low, high = posterior.plot("w_de", omega_de=(0.6847, 0.0073)).get_ylim()
     assert posterior.band("w_de").lo95.min() < -6 < low < -1 < high < 2
 
 

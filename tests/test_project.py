@@ -3,24 +3,19 @@
 import ast
 import re
 import shlex
+from graphlib import TopologicalSorter
+from importlib.util import resolve_name
 from pathlib import Path
 
 import pytest
 
+import darksector as ds
+
 ROOT = Path(__file__).parents[1]
 PAGES = [page for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))] if "```" in page.read_text()]
 LAYERS = [
-    "numerics",
-    "physics",
-    "data",
-    "likelihood",
-    "posterior",
-    "engines",
-    "studies",
-    "plots",
-    "output",
-    "papers",
-    "cli",
+    *("numerics", "physics", "probes", "data", "likelihood", "plots", "posterior"),
+    *("engines", "recipes", "analysis", "studies", "output", "papers", "cli"),
 ]
 
 
@@ -45,13 +40,40 @@ def test_links_lead_somewhere():
             assert (page.parent / target).exists(), f"{page.name}: {target}"
 
 
-def test_imports_run_one_way():
-    upward = set()
-    for rank, layer in enumerate(LAYERS):
-        for path in (folder := ROOT / "src" / "darksector" / layer).rglob("*.py"):
-            depth = len(path.relative_to(folder).parts) + 1
-            for node in ast.walk(ast.parse(path.read_text())):
-                if isinstance(node, ast.ImportFrom) and node.level == depth:
-                    targets = [node.module.split(".")[0]] if node.module else [alias.name for alias in node.names]
-                    upward |= {(path.name, target) for target in targets if target in LAYERS[rank + 1 :]}
-    assert upward == {("posterior.py", "plots")}  # Posterior.plot, which imports when it is called
+def imported(source, package):
+    """The modules that some code imports when it runs, whether by relative or by absolute names."""
+    tree = ast.parse(source)
+    for node in ast.walk(tree):
+        if isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING":
+            node.body = []
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            module = resolve_name("." * node.level + (node.module or ""), package)
+            yield from (f"{module}.{alias.name}" for alias in node.names)
+
+
+def layer(name):
+    """The package's own top level is above the studies, and its small modules are below everything."""
+    parts = name.split(".")
+    if len(parts) == 1 or (parts[1] in ds.__all__ and parts[1] not in LAYERS):
+        return LAYERS.index("output") - 0.5
+    return LAYERS.index(parts[1]) if parts[1] in LAYERS else 0
+
+
+def test_imports_run_one_way_and_in_no_circle():
+    graph = {}
+    for path in (ROOT / "src" / "darksector").rglob("*.py"):
+        module = ".".join(path.relative_to(ROOT / "src").with_suffix("").parts)
+        found = imported(path.read_text(encoding="utf-8"), module.rpartition(".")[0])
+        graph[module.removesuffix(".__init__")] = {name for name in found if name.startswith("darksector")}
+    del graph["darksector.__main__"]
+    assert [(module, name) for module, names in graph.items() for name in names if layer(name) > layer(module)] == []
+    modules = {one: {name if name in graph else name.rpartition(".")[0] for name in graph[one]} for one in graph}
+    assert len(list(TopologicalSorter(modules).static_order())) == len(graph)
+
+
+def test_every_form_of_import_is_seen():
+    code = "import darksector.cli\nfrom darksector.studies import mocks\ndef f():\n from ..output import folder"
+    assert {layer(name) for name in imported(code, "darksector.physics")} == {10, 11, 13}

@@ -68,6 +68,7 @@ def test_each_setting_acts_alone(setting):
     assert np.all(np.abs(published.value - sound.value) < 3 * published.sigma)
 
 
+@pytest.mark.filterwarnings("ignore:.*mocks raised a warning")
 def test_the_bias_comes_from_weights_that_depend_on_the_noise():
     def pull(**settings):
         truth = ds.model("lcdm", omega_m=0.32)

@@ -236,7 +236,7 @@ def test_bao_wide_and_long(read):
     wide = read("z,DM/rd,err,DH/rd,err,DV/rd,err,rho\n0.3,,,,,7.9,0.08,\n0.5,13.6,0.2,21.9,0.4,12.7,0.1,-0.5\n")
     assert wide.kind.tolist() == ["DV_over_rs", "DM_over_rs", "DH_over_rs"]
     assert_allclose(wide.cov, [[0.0064, 0, 0], [0, 0.04, -0.04], [0, -0.04, 0.16]])
-    assert "dropped 1 values" in wide.origin.notes[-1]
+    assert "dropped 1 values" in wide.origin.remarks[-1]
     long = "0.3 7.9 DV_over_rs\n0.5 13.6 bao_DM_over_rs\n0.5 21.9 DH_over_rs\n0.5 0.45 f_sigma8\n"
     cobaya = read(
         long,

@@ -13,7 +13,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
 import darksector as ds
-from darksector.studies.significance import Rank
+from darksector.studies.ranks import Rank
 
 SMALL = ("cc", "union3", "desi-dr2")
 quiet = pytest.mark.filterwarnings("ignore::darksector.errors.FitWarning")
@@ -63,7 +63,7 @@ def test_an_injected_interaction_shows_in_Q_with_a_future_survey():
 
 def test_no_mock_beyond_gives_a_bound():
     rank = Rank.of(5.0, np.zeros(999))
-    assert (rank.bound, rank.p, rank.words()) == (True, 0.001, ("< 0.001", "> 3.3"))
+    assert (rank.bound, rank.p, rank.words()) == (True, 0.001, ("< 0.003", "> 3.0"))
     assert Rank.of(-1.0, np.zeros(9)).sigma == 0
 
 
@@ -93,7 +93,8 @@ def test_consistency_finds_the_probe_and_the_point_that_disagree():
 def test_every_study_takes_every_engine(options):
     data = ds.load("cc34", "union3")
     assert ds.calibrate(data, z=[0.5], mocks=2, **options)["H"].width[0] < 20
-    assert np.isfinite(ds.significance(data, mocks=2, **options)["w_dm"].mocks).all()
+    deviations = ds.significance(data, z=[0.3, 0.8], mocks=2, **options)["w_dm"].mocks
+    assert np.all((np.abs(deviations) > 0) & (np.abs(deviations) < 10))
     assert np.isfinite(ds.consistency(data, 2, **options)["union3"].cost)
 
 

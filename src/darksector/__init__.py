@@ -1,15 +1,20 @@
 """Model-independent, calibrated reconstruction of the expansion history and the dark sector."""
 
+from .analysis import reconstruct
 from .data.loading import load
-from .data.sets import BAO, Hubble, Supernovae
-from .engines.analysis import reconstruct
 from .errors import FitWarning, InputError
 from .execution import Runner
 from .numerics.regression import GaussianProcess
 from .physics.background import Background
-from .physics.models import Model, model
+from .physics.builtin import model
+from .physics.models import Model
+from .physics.priors import Normal, Uniform
 from .posterior.band import Band
 from .posterior.posterior import Posterior
+from .probes.bao import BAO
+from .probes.custom import Probe
+from .probes.hubble import Hubble
+from .probes.supernovae import Supernovae
 from .studies.calibration import calibrate
 from .studies.comparison import compare
 from .studies.consistency import consistency
@@ -28,9 +33,12 @@ __all__ = [
     "Hubble",
     "InputError",
     "Model",
+    "Normal",
     "Posterior",
+    "Probe",
     "Runner",
     "Supernovae",
+    "Uniform",
     "__version__",
     "calibrate",
     "compare",

@@ -2,29 +2,36 @@
 
 import os
 import pickle
+import zipfile
+import zlib
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor, as_completed
+from concurrent.futures import BrokenExecutor, Executor, as_completed
 from dataclasses import dataclass
-from hashlib import sha256
+from functools import cache
+from io import BytesIO
 from os import PathLike
 from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
 
+from .errors import InputError
 from .files import atomic
 from .numerics.arrays import Array
+from .numerics.streams import digest
 from .numerics.threads import one_thread
-from .version import __version__
 
 T = TypeVar("T")
 Arrays = dict[str, Array]
 
 
-def _run(task: Callable[[T], Arrays] | bytes, item: T) -> Arrays:
-    function = pickle.loads(task) if isinstance(task, bytes) else task
-    with one_thread():
-        return function(item)
+@one_thread()
+def _run(task: Callable[[T], Arrays], item: T) -> Arrays:
+    return task(item)
+
+
+def _run_shipped(task: bytes, item: bytes) -> Arrays:
+    return _run(pickle.loads(task), pickle.loads(item))
 
 
 @dataclass(frozen=True)
@@ -40,6 +47,14 @@ class Runner:
     checkpoint: str | PathLike[str] | None = None
     progress: Callable[[str, float, float], None] | None = None
 
+    def __post_init__(self) -> None:
+        if self.executor is not None and not hasattr(self.executor, "submit"):
+            raise InputError(f"A runner needs a concurrent.futures executor, not {type(self.executor).__name__}.")
+
+    @classmethod
+    def of(cls, runner: "Runner | Executor | None") -> "Runner":
+        return runner if isinstance(runner, Runner) else cls(runner)
+
     def report(self, what: str, done: float, total: float) -> None:
         if self.progress:
             self.progress(what, done, total)
@@ -49,10 +64,9 @@ class Runner:
         results: dict[int, Arrays] = {}
         paths = []
         if self.checkpoint is not None:
-            prefix = f"{__version__} {what} {key()}"
-            names = (sha256(f"{prefix} {item!r}".encode()).hexdigest()[:32] for item in items)
-            paths = [Path(self.checkpoint, f"{name}.npz") for name in names]
-            results = {index: _read(path) for index, path in enumerate(paths) if path.exists()}
+            prefix = digest(_package(), what, key())
+            paths = [Path(self.checkpoint, f"{digest(prefix, item)[:32]}.npz") for item in items]
+            results = {index: kept for index, path in enumerate(paths) if (kept := _read(path))}
         self.report(what, len(results), len(items))
         for index, result in self._finished(task, {i: item for i, item in enumerate(items) if i not in results}):
             results[index] = result
@@ -70,17 +84,34 @@ class Runner:
 
         shipped = cloudpickle.dumps(task)  # once for all items, and with any lambda of the user's in it
         with one_thread():  # held throughout, since an executor's threads share this setting
-            futures = {self.executor.submit(_run, shipped, item): index for index, item in items.items()}
+            futures = {}
             try:
+                for index, item in items.items():
+                    futures[self.executor.submit(_run_shipped, shipped, cloudpickle.dumps(item))] = index
                 yield from ((futures[future], future.result()) for future in as_completed(futures))
+            except BrokenExecutor:
+                resume = "; the same call then resumes" if self.checkpoint else ""
+                raise InputError(f"A worker died, perhaps for lack of memory. Use fewer workers{resume}.") from None
             finally:
                 for future in futures:
                     future.cancel()
 
 
+@cache
+def _package() -> str:
+    """A hash of this package's code, since any change to it may change a result."""
+    paths = sorted(path for pattern in ("*.py", "*.json") for path in Path(__file__).parent.rglob(pattern))
+    return digest(np.__version__, *(path.read_bytes() for path in paths))
+
+
 def _read(path: Path) -> Arrays:
-    with np.load(path) as archive:
-        return dict(archive)
+    """A finished piece; nothing if it is absent or damaged, so that it is computed again."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            members = {name: archive.read(name) for name in archive.namelist()}  # read whole, to check their sums
+        return {name.removesuffix(".npy"): np.load(BytesIO(member)) for name, member in members.items()}
+    except (OSError, ValueError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error):
+        return {}
 
 
 def batches(total: int, size: int) -> list[range]:

@@ -1,9 +1,11 @@
 """Limits on input. Each is far above real use and is checked before memory is taken."""
 
-MAX_REDSHIFT = 20.0  # radiation is neglected; here it is already 0.6% of H^2
+MAX_REDSHIFT = 20.0  # of late-time data; radiation is 0.6% of H^2 here
 MAX_ROWS = 5_000_000
 MAX_BAO_ROWS = 5_000  # BAO are not compressed
 MAX_MATRIX = 30_000  # rows of a dense covariance, 7.2 GB
+MAX_NODES = 8_000  # of the grid that checks a sharp model
+MAX_DESIGN = 400_000_000  # those times the rows of a data set
 MAX_PROCESS = 10_000  # points a Gaussian process handles without compression
 MAX_COLUMNS = 1_000
 MAX_TABLE_BYTES = 500_000_000  # after decompression

@@ -7,13 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from ..data.sets import Data
-from ..physics.assumptions import Assumption
-from ..posterior.band import COLUMNS, Band
+from ..physics.builtin import MODELS, summary
+from ..physics.priors import Estimate
+from ..posterior.band import COLUMNS, EXTRAS, Band
 from ..posterior.posterior import Posterior
+from ..probes.base import Data
 from ..studies.calibration import Calibration
 from ..studies.comparison import Comparison
 from ..studies.consistency import Consistency
+from ..studies.rivals import FREE
 from ..studies.scans import Scan
 from ..studies.significance import Significance
 
@@ -23,7 +25,7 @@ Document = dict[str, Any]
 def plain(value: Any) -> Any:
     """Only what JSON and YAML can hold. A number that is not finite becomes null."""
     match value:
-        case Assumption():
+        case Estimate():
             return plain(value._asdict())
         case np.ndarray() | np.generic():
             return plain(value.tolist())
@@ -41,9 +43,7 @@ def dumps(document: Document) -> str:
 
 
 def _band(band: Band) -> Document:
-    return {
-        name: getattr(band, name) for name in (*COLUMNS, "lcdm", "deviation", "extrapolated", "pole", "unit", "assumed")
-    }
+    return {name: getattr(band, name) for name in (*COLUMNS, *EXTRAS, "unit", "assumed")}
 
 
 def _fit(posterior: Posterior) -> Document:
@@ -51,17 +51,35 @@ def _fit(posterior: Posterior) -> Document:
     return {"data": data, "H0": posterior.H0, "notes": posterior.notes, "warnings": posterior.warnings}
 
 
+def _study(result: Significance | Consistency) -> Document:
+    fit = _fit(result.posterior)
+    return fit | {"notes": (*fit["notes"], *result.notes), "warnings": (*fit["warnings"], *result.warnings)}
+
+
 def reconstruction(posterior: Posterior, bands: Sequence[Band]) -> Document:
     return _fit(posterior) | {"parameters": posterior.estimates, "bands": {band.name: _band(band) for band in bands}}
 
 
 def comparison(result: Comparison) -> Document:
-    names = ("ln_evidence", "ln_bayes", "verdict", "chi2_min", "delta_chi2", "parameters")
+    names: tuple[str, ...] = (
+        "ln_evidence",
+        "ln_bayes",
+        "verdict",
+        "chi2_min",
+        "delta_chi2",
+        "sigma",
+        "aic",
+        "bic",
+        "dic",
+    )
+    names += ("parameters", "best_fit", "ln_bayes_by_amplitude")
     models = {
-        name: {field: getattr(fit, field) for field in names} | {"warnings": fit.posterior.warnings}
+        name: {field: getattr(fit, field) for field in names}
+        | {"marginals": {key: one._asdict() for key, one in fit.marginals.items()}}
+        | {"notes": fit.posterior.notes, "warnings": fit.posterior.warnings}
         for name, fit in result.models.items()
     }
-    return {"data": _fit(result["lcdm"].posterior)["data"], "models": models}
+    return {"data": _fit(result["lcdm"].posterior)["data"], "models": models, "notes": result.notes}
 
 
 def scan(result: Scan) -> Document:
@@ -71,33 +89,40 @@ def scan(result: Scan) -> Document:
 
 def calibration(result: Calibration) -> Document:
     coverage = {name: one.columns() | {"leaves95": one.leaves95} for name, one in result.coverage.items()}
-    return {"truth": result.truth, "mocks": result.mocks, "coverage": coverage}
+    parameters = {name: one.columns() for name, one in result.parameters.items()}
+    told = {"notes": result.notes, "warnings": result.warnings}
+    return {"truth": result.truth, "mocks": result.mocks, "coverage": coverage, "parameters": parameters, **told}
 
 
 def significance(result: Significance) -> Document:
     names = ("local_sigma", "z", "global_p", "global_sigma")
     tests = {
-        name: {field: getattr(test, field) for field in names} | {"is_bound": test.rank.bound, "mocks": test.rank.mocks}
+        name: {field: getattr(test, field) for field in names} | test.rank.summary()
         for name, test in result.tests.items()
     }
-    return _fit(result.posterior) | {"tests": tests}
+    return _study(result) | {"tests": tests}
 
 
 def consistency(result: Consistency) -> Document:
     tension = {
-        name: {"chi2_cost": probe.cost, "p": probe.p, "sigma": probe.rank.sigma, "is_bound": probe.rank.bound}
+        name: {"chi2_cost": probe.cost, "p": probe.p, "sigma": probe.rank.sigma, **probe.rank.summary()}
         for name, probe in result.probes.items()
     }
     pulls = [dict(zip(("name", "row", "z", "pull"), point, strict=True)) for point in result.largest_pulls()]
-    return _fit(result.posterior) | {"tension": tension, "largest_pulls": pulls}
+    return _study(result) | {"tension": tension, "largest_pulls": pulls}
 
 
 def datasets(data: Data) -> Document:
     return {
         "data": [
             {"name": one.name, "kind": one.probe, "rows": len(one), "z": one.z, "value": one.value, "sigma": one.sigma}
-            | ({"observable": one.columns["kind"]} if one.probe == "bao" else {})
-            | {"notes": one.origin.notes, "citations": one.origin.citations}
+            | ({"observable": one.columns["kind"]} if "kind" in one.columns else {})
+            | {"notes": (*one.origin.notes, *one.origin.remarks), "citations": one.origin.citations}
             for one in data
         ]
     }
+
+
+def models() -> Document:
+    listed = {name: {"description": summary(one), "priors": one.priors} for name, one in MODELS.items()}
+    return {"models": listed, "functions": FREE}

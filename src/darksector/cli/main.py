@@ -1,6 +1,8 @@
 """The commands."""
 
 import io
+import os
+import signal
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -13,16 +15,16 @@ from ..data.catalogue import CATALOGUE
 from ..data.loading import gather, read
 from ..display import as_text
 from ..errors import InputError, choose
-from ..execution import cores
-from ..physics.models import MODELS
 from ..physics.quantities import QUANTITIES
+from ..studies.rivals import Catalogue
 from . import documents, parsing, run_file
 from . import options as o
-from .session import session
+from .session import Session, command, say
 
 app = Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
 SHOWN_AT = (0, 0.25, 0.5, 1, 1.5, 2)
+OWN = {"rho_de": ["f_de", "w_de"], "w_de": ["w_de", "f_de"], "w_dm": ["w_dm"], "xi": ["xi", "Q"]}  # by free function
 
 
 def _version(asked: bool) -> None:
@@ -45,147 +47,122 @@ def _available(posterior: ds.Posterior, defaults: list[str]) -> list[str]:
     names = []
     for name in defaults:
         try:
-            posterior.band(name, 0.0)
+            posterior.quiet_bands([name], 0.0)
             names.append(name)
         except InputError as error:
             print(f"{name} is left out. {error}", file=sys.stderr)
     return names
 
 
-# fmt: off
 @app.command()
-def reconstruct(
-    data: o.Data = None, quantity: o.Quantities = None, z: o.Redshifts = None,
-    method: o.Method = "gp", recipe: o.Recipe = "calibrated", kernel: o.Kernel = None, members: o.Members = None,
-    assume: o.Assume = None, settings: o.Settings = None, seed: o.Seed = 0,
-    workers: o.Workers = None, scheduler: o.Scheduler = None,
-    out: o.Out = None, force: o.Force = False, json: o.Json = False,
-) -> None:
+@command()
+def reconstruct(run: Session, quantity: o.Quantities = None, z: o.Redshifts = None) -> None:
     """Reconstruct H(z), q(z), w_DE(z), w_DM(z) and Q(z), or the quantities asked for."""
-    with session("reconstruct", locals()) as run:
-        names, grid = _checked(quantity), parsing.redshifts(z)
-        posterior = ds.reconstruct(run.data, **run.keywords())
-        defaults = ["H" if posterior.H0 else "E", "q", "w_de", "w_dm", "Q"]
-        run.given["quantity"] = names = names or _available(posterior, defaults)
-        bands = posterior.bands(names, grid)
-        shown = posterior.bands(names, [at for at in SHOWN_AT if at <= posterior.z_max]) if grid is None else bands
-        document = documents.reconstruction(posterior, bands)
-        run.deliver([posterior, *shown], document, lambda make, to: make.reconstruction(to, posterior, bands, shown))
+    names, grid, analysis = _checked(quantity), parsing.redshifts(z), run.analysis()
+    posterior = ds.reconstruct(run.data, analysis=analysis, **run.execution)
+    own = OWN.get(run.keywords.get("function", "H"), ["w_de", "w_dm", "Q"])
+    run.record["quantity"] = names = names or _available(posterior, ["H" if posterior.H0 else "E", "q", *own])
+    bands = posterior.bands(names, grid)
+    shown = posterior.bands(names, [at for at in SHOWN_AT if at <= posterior.z_max]) if grid is None else bands
+    document = documents.reconstruction(posterior, bands)
+    run.deliver([posterior, *shown], document, lambda make, to: make.reconstruction(to, posterior, bands, shown))
 
 
 @app.command()
-def compare(
-    data: o.Data = None,
-    model: Annotated[list[str] | None, Option(help=f"Repeatable: {', '.join(MODELS)}, nodes.")] = None,
-    recipe: o.Recipe = "calibrated", assume: o.Assume = None, settings: o.Settings = None, seed: o.Seed = 0,
-    out: o.Out = None, force: o.Force = False, json: o.Json = False,
-) -> None:
-    """Compare models with LCDM by their Bayesian evidence."""
-    with session("compare", locals()) as run:
-        run.given["model"] = models = list(dict.fromkeys(model or ("lcdm", "wcdm", "cpl")))
-        result = ds.compare(run.data, models, **run.keywords())
-        run.deliver([result], documents.comparison(result), lambda make, to: make.comparison(to, result))
+@command(without=("method", "function", "members"))
+def compare(run: Session, model: o.Models = None) -> None:
+    """Weigh models and free functions against LCDM, by their evidence and their best fits."""
+    result = ds.compare(run.data, run.rivals(model or ("lcdm", "wcdm", "cpl")), **run.execution)
+    run.deliver([result], documents.comparison(result), lambda make, to: make.comparison(to, result))
 
 
 @app.command()
+@command()
 def scan(
+    run: Session,
     over: Annotated[str, Option(help="Such as r_d=135:153:10, kernel=se,rq or data=pantheon+,union3.")],
-    data: o.Data = None,
     quantity: Annotated[str, Option("--quantity", "-q", help="The quantity to follow.")] = "w_dm",
-    z: o.Redshifts = None, at: Annotated[float, Option(help="The redshift of the whisker plot.")] = 0.0,
-    method: o.Method = "gp", recipe: o.Recipe = "calibrated", kernel: o.Kernel = None, members: o.Members = None,
-    assume: o.Assume = None, settings: o.Settings = None, seed: o.Seed = 0,
-    workers: o.Workers = None, scheduler: o.Scheduler = None,
-    out: o.Out = None, force: o.Force = False, json: o.Json = False,
+    z: o.Redshifts = None,
+    at: Annotated[float, Option(help="The redshift of the whisker plot.")] = 0.0,
 ) -> None:
     """Follow one quantity as a prior, an assumption, a setting or the data are varied."""
-    with session("scan", locals(), default_data=not over.startswith("data")) as run:
-        name, values = parsing.scanned(over)
-        if name == "data":
-            run.given["over"] = parsing.rooted_scan(values, Path.cwd())
-            values = [gather(value) for value in values]
-            run.cite(sum(values, ()))
-        result = ds.scan(run.data, name, values, quantity, parsing.redshifts(z), at, **run.keywords())
-        run.deliver([result], documents.scan(result), lambda make, to: make.scan(to, result))
+    name, values = parsing.scanned(over)
+    if name == "data":
+        run.record["over"] = parsing.rooted_scan(values, Path.cwd())
+        values = [run.credit(gather(value)) for value in values]
+    result = ds.scan(run.data, name, values, quantity, parsing.redshifts(z), at, **run.varied(), **run.execution)
+    run.deliver([result], documents.scan(result), lambda make, to: make.scan(to, result))
 
 
 @app.command()
-def significance(
-    data: o.Data = None, quantity: o.Quantities = None, z: o.Redshifts = None, mocks: o.Mocks = 1000,
-    method: o.Method = "gp", recipe: o.Recipe = "calibrated", kernel: o.Kernel = None, members: o.Members = None,
-    assume: o.Assume = None, settings: o.Settings = None, seed: o.Seed = 0,
-    workers: o.Workers = None, scheduler: o.Scheduler = None,
-    out: o.Out = None, force: o.Force = False, json: o.Json = False,
-) -> None:
+@command(parallel=True)
+def significance(run: Session, quantity: o.Quantities = None, z: o.Redshifts = None, mocks: o.Mocks = 1000) -> None:
     """Find the largest deviation from LCDM, and how often LCDM itself gives one as large."""
-    with session("significance", locals(), cores()) as run:
-        run.given["quantity"] = names = _checked(quantity) or ["w_dm"]
-        result = ds.significance(run.data, names, parsing.redshifts(z), mocks, **run.keywords())
-        run.deliver([result], documents.significance(result), lambda make, to: make.significance(to, result))
+    run.record["quantity"] = names = _checked(quantity) or ["w_dm"]
+    result = ds.significance(run.data, names, parsing.redshifts(z), mocks, analysis=run.analysis(), **run.execution)
+    run.deliver([result], documents.significance(result), lambda make, to: make.significance(to, result))
 
 
 @app.command()
+@command(parallel=True)
 def calibrate(
-    data: o.Data = None,
+    run: Session,
     truth: Annotated[str, Option(help="A model, with any parameters: cpl:w0=-0.75,wa=-0.86.")] = "lcdm",
-    quantity: o.Quantities = None, z: o.Redshifts = None, mocks: o.Mocks = 1000,
-    method: o.Method = "gp", recipe: o.Recipe = "calibrated", kernel: o.Kernel = None, members: o.Members = None,
-    assume: o.Assume = None, settings: o.Settings = None, seed: o.Seed = 0,
-    workers: o.Workers = None, scheduler: o.Scheduler = None,
-    out: o.Out = None, force: o.Force = False, json: o.Json = False,
+    quantity: o.Quantities = None,
+    z: o.Redshifts = None,
+    mocks: o.Mocks = 1000,
 ) -> None:
     """Measure on mocks how often the bands hold the truth."""
-    with session("calibrate", locals(), cores()) as run:
-        names = _checked(quantity) or None
-        result = ds.calibrate(run.data, parsing.truth(truth), names, parsing.redshifts(z), mocks, **run.keywords())
-        run.given["quantity"] = list(result.coverage)
-        run.deliver([result], documents.calibration(result), lambda make, to: make.calibration(to, result))
+    names, grid = _checked(quantity) or None, parsing.redshifts(z)
+    model, run.record["truth"] = run.model(truth, "--truth")
+    result = ds.calibrate(run.data, model, names, grid, mocks, analysis=run.analysis(), **run.execution)
+    run.record["quantity"] = list(result.coverage)
+    run.deliver([result], documents.calibration(result), lambda make, to: make.calibration(to, result))
 
 
 @app.command()
-def consistency(
-    data: o.Data = None, quantity: o.Quantities = None, mocks: o.Mocks = 200,
-    method: o.Method = "gp", recipe: o.Recipe = "calibrated", kernel: o.Kernel = None, members: o.Members = None,
-    assume: o.Assume = None, settings: o.Settings = None, seed: o.Seed = 0,
-    workers: o.Workers = None, scheduler: o.Scheduler = None,
-    out: o.Out = None, force: o.Force = False, json: o.Json = False,
-) -> None:
-    """Test whether each data set agrees with the rest."""
-    with session("consistency", locals(), cores()) as run:
-        names = _checked(quantity)
-        result = ds.consistency(run.data, mocks, **run.keywords())
-        run.given["quantity"] = names = names or _available(result.posterior, ["q", "w_dm"])
-        run.deliver([result], documents.consistency(result), lambda make, to: make.consistency(to, result, names))
+@command(parallel=True)
+def consistency(run: Session, quantity: o.Quantities = None, mocks: o.Mocks = 200) -> None:
+    """Test whether each data set, and each normal prior, agrees with the rest."""
+    names = _checked(quantity)
+    result = ds.consistency(run.data, mocks, analysis=run.analysis(), **run.execution)
+    run.record["quantity"] = names = names or _available(result.posterior, ["q", "w_dm"])
+    run.deliver([result], documents.consistency(result), lambda make, to: make.consistency(to, result, names))
 
 
 @app.command()
+@command(without=("data", "method", "recipe", "assume", "settings", "json", *o.SHORTCUTS), parallel=True)
 def reproduce(
+    run: Session,
     paper: Annotated[str, Argument(help="dm-eos (arXiv:2505.09470) or interaction (arXiv:2505.04336).")],
     quick: Annotated[bool, Option("--quick", help="Fewer networks and mocks; the report says so.")] = False,
-    seed: o.Seed = 0, workers: o.Workers = None, scheduler: o.Scheduler = None,
-    out: o.Out = None, force: o.Force = False,
 ) -> None:
     """Recompute a paper's tables and figures, and ask its question again under the calibrated recipe."""
-    with session("reproduce", locals(), cores()) as run:
-        from ..papers import reproduce as reproduce_paper
+    from ..papers import reproduce as reproduce_paper
 
-        assert run.folder
-        result = reproduce_paper(paper, run.folder, run.runner, seed, quick)
-        run.citations += result.citations
-        run.printed = repr(result)
-# fmt: on
+    assert run.folder
+    result = reproduce_paper(paper, run.folder, run.runner, run.options.seed, quick)
+    run.citations += result.citations
+    run.show(repr(result))
 
 
 @app.command()
 def datasets(data: o.Data = None, json: o.Json = False) -> None:
     """Describe the bundled data sets, or show how a file is understood."""
     sets = tuple(map(read, data or CATALOGUE))
-    print(documents.dumps(documents.datasets(sets)) if json else "\n\n".join(map(as_text, sets)))
+    say(documents.dumps(documents.datasets(sets)) if json else "\n\n".join(map(as_text, sets)))
+
+
+@app.command()
+def models(json: o.Json = False) -> None:
+    """List the built-in models with their priors, and the free functions."""
+    say(documents.dumps(documents.models()) if json else repr(Catalogue()))
 
 
 @app.command()
 def run(
     file: Annotated[Path, Argument(help="A run file, such as the settings.yaml of an earlier run.")],
+    allow_code: Annotated[bool, Option("--allow-code", help="Let it run the Python files that it names.")] = False,
     workers: o.Workers = None,
     scheduler: o.Scheduler = None,
     out: o.Out = None,
@@ -193,15 +170,21 @@ def run(
     json: o.Json = False,
 ) -> None:
     """Do what a YAML run file says."""
-    overrides = {name: value for name, value in locals().items() if name != "file" and value not in (None, False)}
-    commands = (reconstruct, compare, scan, significance, calibrate, consistency, reproduce, datasets)
-    arguments, version = run_file.arguments(file, {command.__name__: command for command in commands}, overrides)
-    if version != ds.__version__:
-        print(f"{file} was written by darksector {version}; this is {ds.__version__}.", file=sys.stderr)
+    given = {"workers": workers, "scheduler": scheduler, "out": out, "force": force or None, "json": json or None}
+    commands = {one.callback.__name__: one.callback for one in app.registered_commands if one.callback}
+    del commands["run"]
+    overrides = {name: str(value) for name, value in given.items() if value is not None}
+    arguments, remarks = run_file.arguments(file, commands, overrides, allow_code)
+    for remark in remarks:
+        print(remark, file=sys.stderr)
     app(arguments, prog_name="darksector")
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if arguments is None:  # this is the whole process
+        if sys.getfilesystemencoding() == "ascii":  # a locale that cannot even name most files
+            os.execv(sys.executable, [sys.executable, "-X", "utf8", "-m", "darksector", *sys.argv[1:]])
+        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that it tidies up
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for a terminal with no ±
     try:

@@ -1,5 +1,6 @@
 """The options that commands share."""
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -22,26 +23,42 @@ Data = Annotated[
     ),
 ]
 
-Method = Annotated[str, _option("Analysis", help="gp, nodes or ann.")]
-Recipe = Annotated[str, _option("Analysis", help="calibrated, or a paper's: dm-eos or interaction.")]
-Kernel = Annotated[str | None, _option("Analysis", help=f"{', '.join(KERNELS)}.")]
-Members = Annotated[int | None, _option("Analysis", help="Networks in an ensemble.")]
-Assume = Annotated[
-    list[str] | None,
-    _option("Analysis", metavar="NAME=VALUE[+-SIGMA]", help="omega_de, omega_b or w_de; or a prior on H0, M_B or r_d."),
-]
-Settings = Annotated[
-    list[str] | None, _option("Analysis", "--set", metavar="NAME=VALUE", help="Any other setting of the engine.")
-]
-Seed = Annotated[int, _option("Analysis", help="The seed of every random step.")]
-
 Quantities = Annotated[list[str] | None, Option("--quantity", "-q", help=f"Repeatable: {', '.join(QUANTITIES)}.")]
 Redshifts = Annotated[str | None, Option("--z", help="A list such as 0,0.5,1, or a range such as 0:2:101.")]
 Mocks = Annotated[int, Option(help="The number of mocks.")]
+Models = Annotated[
+    list[str] | None,
+    Option(help="Repeatable: a name from `darksector models`, gp:FUNCTION, nodes:FUNCTION or FILE.py:NAME."),
+]
 
 Workers = Annotated[int | None, _option("Execution", help="Local processes. Mocks use every core by default.")]
 Scheduler = Annotated[str | None, _option("Execution", metavar="ADDRESS", help="Run on this Dask cluster.")]
-
 Out = Annotated[Path | None, _option("Output", metavar="DIR", help="Default: a new darksector-results folder.")]
 Force = Annotated[bool, _option("Output", "--force", help="Replace earlier results.")]
 Json = Annotated[bool, _option("Output", "--json", help="Print one JSON object; without --out, write nothing.")]
+PRIORS = "A prior on any parameter, or an assumption: NAME=VALUE, NAME=VALUE+-SIGMA or NAME=LOW..HIGH."
+
+
+@dataclass(frozen=True)
+class Shared:
+    """A command has those of these that it does not leave out."""
+
+    data: Data = None
+    method: Annotated[str, _option("Analysis", help="gp, nodes or ann.")] = "gp"
+    function: Annotated[str | None, _option("Analysis", help="What is free: H, rho_de, w_de, w_dm or xi.")] = None
+    recipe: Annotated[str, _option("Analysis", help="calibrated, or a paper's: dm-eos or interaction.")] = "calibrated"
+    kernel: Annotated[str | None, _option("Analysis", help=f"{', '.join(KERNELS)}.")] = None
+    members: Annotated[int | None, _option("Analysis", help="Networks in an ensemble.")] = None
+    assume: Annotated[list[str] | None, _option("Analysis", metavar="NAME=PRIOR", help=PRIORS)] = None
+    settings: Annotated[
+        list[str] | None, _option("Analysis", "--set", metavar="NAME=VALUE", help="Any other setting of the engine.")
+    ] = None
+    seed: Annotated[int, _option("Analysis", help="The seed of every random step.")] = 0
+    workers: Workers = None
+    scheduler: Scheduler = None
+    out: Out = None
+    force: Force = False
+    json: Json = False
+
+
+SHORTCUTS = ("function", "kernel", "members")  # settings of an engine that have options of their own

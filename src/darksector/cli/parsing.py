@@ -1,20 +1,24 @@
 """From the words of an option to its value."""
 
 import re
+import runpy
 import shlex
+import traceback
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..data.loading import Request
-from ..errors import InputError, count
+from ..errors import InputError, choose, count
 from ..limits import MAX_GRID
 from ..numerics.arrays import Array
-from ..physics.assumptions import Assumption
 from ..physics.background import redshift_grid
-from ..physics.models import Model, model
+from ..physics.builtin import model
+from ..physics.models import Model
+from ..physics.priors import Normal, Prior, Uniform
 
 
 def number(text: str, where: str) -> float:
@@ -38,9 +42,19 @@ def pairs(texts: Iterable[str], option: str) -> dict[str, str]:
     return found
 
 
-def uncertain(text: str, where: str) -> Assumption:
-    """VALUE, or VALUE+-SIGMA."""
-    return Assumption(*(number(part, where) for part in re.split(r"\+/?-|±", text, maxsplit=1)))
+def prior(text: str, where: str) -> Normal | Uniform:
+    """VALUE, VALUE+-SIGMA or LOW..HIGH."""
+    if ".." in text:
+        return Uniform(*(number(part, where) for part in text.split("..", 1)))
+    return Normal(*(number(part, where) for part in re.split(r"\+/?-|±", text, maxsplit=1)))
+
+
+def written(prior: Prior) -> str | float:
+    """A prior as it would be typed."""
+    if isinstance(prior, Uniform):
+        return f"{prior.low!r}..{prior.high!r}"
+    assert isinstance(prior, Normal)
+    return f"{prior.value!r}+-{prior.sigma!r}" if prior.sigma else prior.value
 
 
 def setting(text: str) -> Any:
@@ -71,26 +85,75 @@ def redshifts(text: str | None) -> Array | None:
     return None if text is None else redshift_grid(steps(text, "--z"))
 
 
-def truth(text: str) -> Model:
-    """NAME, or NAME:PARAMETER=VALUE,..."""
-    name, *values = re.split("[:,]", text)
-    return model(name, **{key: number(value, "--truth") for key, value in pairs(values, "--truth").items()})
+class Named(NamedTuple):
+    """A model in words: NAME or FILE.py:NAME, then perhaps :PARAMETER=VALUE,..."""
+
+    file: str | None
+    name: str
+    values: str
+
+    @classmethod
+    def parse(cls, text: str) -> "Named":
+        file, found, rest = text.rpartition(".py:")
+        name, *values = re.split(r"[:,](?=[^:,]*=)", rest, maxsplit=1)
+        return cls(f"{file}.py" if found else None, name, "".join(values))
+
+    def rooted(self, folder: Path) -> str:
+        """The same words, with a relative path taken from `folder`."""
+        file = self.file and str((folder / Path(self.file).expanduser()).absolute())
+        return ":".join(filter(None, (file, self.name, self.values)))
+
+    def resolved(self, option: str) -> Model | str:
+        """A free function stays a name."""
+        fixed = pairs(re.split("[:,]", self.values) if self.values else (), option)
+        found = _from_file(Path(self.file).expanduser(), self.name) if self.file else self.name
+        return model(found, **{key: number(value, option) for key, value in fixed.items()}) if fixed else found
+
+
+@cache
+def _ran(path: Path, _: bytes) -> dict[str, Any]:
+    try:
+        return runpy.run_path(str(path))
+    except Exception as error:  # the user's code may raise anything
+        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
+        raise InputError(f"{path}{f', line {lines[-1]}' if lines else ''}: {type(error).__name__}: {error}") from None
+
+
+def _from_file(path: Path, name: str) -> Model:
+    if not path.is_file():
+        raise InputError(f"There is no file {path}. Check the path.")
+    models = {key: value for key, value in _ran(path.absolute(), path.read_bytes()).items() if isinstance(value, Model)}
+    if not models:
+        raise InputError(f"{path} makes no darksector.Model. Add a line such as {name} = ds.Model(...).")
+    return models[choose(name, models, f"model in {path}")]
+
+
+def _words(text: str) -> list[str]:
+    """Split as a shell would, except that a backslash is part of a path."""
+    words = shlex.shlex(text, posix=True)
+    words.whitespace_split, words.commenters, words.escape = True, "", ""
+    return list(words)
 
 
 def scanned(text: str) -> tuple[str, list[Any]]:
     """NAME=A,B,C or NAME=START:STOP:NUMBER. For data, each value is one or more sets, separated by spaces."""
     ((name, values),) = pairs([text], "--over").items()
     if name == "data":
-        try:
-            return name, [shlex.split(value) for value in re.split(r",(?!\w+=)", values)]
+        try:  # a comma that is quoted, or that starts an option, is part of a value
+            return name, [_words(one) for one in re.findall(r"""(?:"[^"]*"|'[^']*'|,(?=\w+=)|[^,])+""", values)]
         except ValueError:
             raise InputError(f"A quote is not closed in --over {text}.") from None
     if ":" in values:
         return name, [setting(f"{value:.12g}") for value in steps(values, "--over")]
     parts = [part.strip() for part in values.split(",")]
-    return name, [uncertain(part, "--over") if re.search(r"\+/?-|±", part) else setting(part) for part in parts]
+    return name, [prior(part, "--over") if re.search(r"\+/?-|±|\.\.", part) else setting(part) for part in parts]
 
 
 def rooted_scan(values: list[list[str]], folder: Path) -> str:
     """The words of a scan over data, with relative paths taken from `folder`."""
-    return "data=" + ",".join(shlex.join(Request.parse(one).rooted(folder) for one in value) for value in values)
+
+    def quoted(source: str) -> str:
+        words = Request.parse(source).rooted(folder)
+        return f"'{words}'" if "," in words and shlex.quote(words) == words else shlex.quote(words)
+
+    return "data=" + ",".join(" ".join(map(quoted, value)) for value in values)

@@ -1,88 +1,139 @@
 """What every command does around its own work: load, resolve the settings, run, print and write."""
 
+import os
 import sys
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cached_property, wraps
+from inspect import signature
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from ..analysis import Analysis
 from ..data.catalogue import DEFAULT_DATA
 from ..data.loading import Request, load
-from ..data.sets import Data
 from ..display import Displayed
-from ..engines.analysis import Analysis
-from ..errors import FitWarning, InputError, choose
-from ..execution import Runner
+from ..errors import FitWarning, InputError
+from ..execution import Runner, cores
+from ..numerics.streams import digest
 from ..output.citations import bibliography
 from ..output.folder import SETTINGS, Folder
-from ..physics.assumptions import DEFAULTS, RANGES, SCALES
+from ..physics.models import Model
+from ..physics.parameters import ASSUMED
+from ..probes.base import Data
+from ..studies.rivals import Rivals, rivals
 from . import documents, parsing, run_file
+from .options import SHORTCUTS, Shared
 from .progress import progress
 from .workers import executor
 
-NOT_RECORDED = ("kernel", "members", "workers", "scheduler", "out", "force", "json")
+UNRECORDED = ("workers", "scheduler", "out", "force", "json")  # no result depends on these
+
+
+def say(text: str) -> None:
+    try:
+        print(text, flush=True)
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python would try again as it exits
+        raise InputError(f"Cannot print the result: {error.strerror}.") from None
 
 
 @dataclass
 class Session:
-    """`given` holds the command's options. What is put there is recorded in the resolved settings."""
+    """One run of a command. `record` is what its run file will say: the options, as they come to be resolved."""
 
     command: str
-    given: dict[str, Any]
+    options: Shared
+    record: dict[str, Any]
     runner: Runner = field(default_factory=Runner)
     folder: Folder | None = None
     citations: list[str] = field(default_factory=list)
-    printed: str = ""
+    files: list[str] = field(default_factory=list)
+    unprinted: InputError | None = None
 
     @cached_property
     def data(self) -> Data:
-        data = load(self.given["data"])
-        self.cite(data)
+        scanned = str(self.record.get("over")).startswith("data")  # a scan over data brings its own
+        sources = self.options.data or (() if scanned else DEFAULT_DATA)
+        self.record["data"] = [Request.parse(source).rooted(Path.cwd()) for source in sources]
+        return self.credit(load(sources))
+
+    def credit(self, data: Data) -> Data:
+        self.citations += [key for one in data for key in one.origin.citations]
+        self.files += [path for one in data for path in one.origin.files]
         return data
 
-    def cite(self, data: Data) -> None:
-        self.citations += [key for one in data for key in one.origin.citations]
+    def model(self, text: str, option: str) -> tuple[Model | str, str]:
+        """A model or the name of a free function, and its words for the record."""
+        named = parsing.Named.parse(text)
+        self.files += filter(None, [named.file])
+        return named.resolved(option), named.rooted(Path.cwd())
 
     @cached_property
-    def options(self) -> dict[str, Any]:
-        """The keywords that describe the pipeline, as the Python functions take them."""
-        assumed = parsing.pairs(self.given["assume"] or (), "--assume")
-        options: dict[str, Any] = {
-            choose(name, RANGES, "assumption"): parsing.uncertain(text, f"--assume {name}")
-            for name, text in assumed.items()
-        }
-        options |= {
-            name: self.given[name]
-            for name in ("method", "recipe", "kernel", "members")
-            if self.given.get(name) is not None
-        }
-        for name, text in parsing.pairs(self.given["settings"] or (), "--set").items():
-            if name in self.given and name not in ("kernel", "members"):
-                raise InputError(f"{name} is not a setting of the engine. Use --{name}.")
-            if options.setdefault(name, value := parsing.setting(text)) != value:
-                raise InputError(f"{name} is given twice. Keep one.")
-        return options
-
-    @cached_property
-    def analysis(self) -> Analysis:
-        return Analysis.of(**({"method": "nodes"} if self.command == "compare" else {}) | self.options)
-
     def keywords(self) -> dict[str, Any]:
-        self.citations += self.analysis.engine.citations
-        return {**self.options, "seed": self.given["seed"], "runner": self.runner}
+        """The settings and priors that were given, as the Python functions take them."""
+        given = {name: value for name in SHORTCUTS if (value := getattr(self.options, name)) is not None}
+        for name, text in parsing.pairs(self.options.settings or (), "--set").items():
+            if name not in SHORTCUTS and name in {*self.record, *UNRECORDED, "runner", "analysis"}:
+                raise InputError(f"{name} is not a setting of the engine. Use --{name}.")
+            if given.setdefault(name, value := parsing.setting(text)) != value:
+                raise InputError(f"{name} is given twice. Keep one.")
+        for name, text in parsing.pairs(self.options.assume or (), "--assume").items():
+            if name in {*given, *self.record, "runner", "analysis"}:
+                raise InputError(f"{name} is an option or a setting here, so it cannot have a prior.")
+            given[name] = parsing.prior(text, f"--assume {name}")
+        return given
+
+    @property
+    def execution(self) -> dict[str, Any]:
+        return {"seed": self.options.seed, "runner": self.runner}
+
+    def _record(self, analyses: Iterable[Analysis], priors: Mapping[str, Any], settings: Mapping[str, Any]) -> None:
+        self.citations += [key for one in analyses for key in one.engine.citations]
+        self.record = {name: value for name, value in self.record.items() if name not in SHORTCUTS}
+        self.record["assume"] = {name: parsing.written(prior) for name, prior in priors.items()}
+        self.record["settings"] = {name: value for name, value in settings.items() if value is not None}
+
+    def analysis(self) -> Analysis:
+        """The pipeline, resolved. Every setting of it goes on record, defaults included."""
+        analysis = Analysis.of(self.options.method, self.options.recipe, **self.keywords)
+        data = analysis.engine.rows(self.data)
+        defaults = replace(analysis, priors={**ASSUMED, **analysis.engine.assumes(data)}).concerning(data).priors
+        self._record([analysis], {**defaults, **analysis.priors}, analysis.settings)
+        return analysis
+
+    def varied(self) -> dict[str, Any]:
+        """The keywords of a scan. Each step has defaults of its own, so only what was given goes on record."""
+        analysis = Analysis.of(self.options.method, self.options.recipe, **self.keywords)
+        given = {name: value for name, value in self.keywords.items() if name not in analysis.priors}
+        self._record([analysis], analysis.priors, given)
+        return {"method": self.options.method, "recipe": self.options.recipe, **self.keywords}
+
+    def rivals(self, texts: Iterable[str]) -> Rivals:
+        """LCDM and these models, resolved."""
+        models, words = zip(*(self.model(text, "--model") for text in dict.fromkeys(texts)), strict=True)
+        analyses = rivals(models, self.options.recipe, **self.keywords)
+        priors = next(iter(analyses.values())).priors
+        self.record["model"] = words
+        self._record(analyses.values(), priors, {n: value for n, value in self.keywords.items() if n not in priors})
+        return analyses
+
+    def show(self, text: str) -> None:
+        """Print the result before anything else can fail. If that fails, the files are still written."""
+        try:
+            say(text)
+        except InputError as error:
+            self.unprinted = error
 
     def deliver(
         self, shown: Iterable[Displayed], document: documents.Document, write: Callable[[ModuleType, Folder], None]
     ) -> None:
         """`write` is given the module of products, which is slow to import, and the folder."""
-        as_json = self.given.get("json")
-        self.printed = (
-            documents.dumps(document | {"settings": self.resolved()}) if as_json else "\n\n".join(map(repr, shown))
-        )
+        as_json = self.options.json
+        self.show(documents.dumps(document | {"settings": self.record}) if as_json else "\n\n".join(map(repr, shown)))
         if self.folder:
             from ..output import products
             from ..plots.style import journal
@@ -90,47 +141,56 @@ class Session:
             with journal():
                 write(products, self.folder)
 
-    def resolved(self) -> dict[str, Any]:
-        """Every setting, defaults included."""
-        settings = {name: value for name, value in self.given.items() if name not in NOT_RECORDED}
-        if "data" in settings:
-            settings["data"] = [Request.parse(source).rooted(Path.cwd()) for source in settings["data"]]
-            if settings.get("over", "").startswith(("method", "recipe")):  # each step has defaults of its own
-                given = {name: self.given[name] for name in ("kernel", "members")}
-                return settings | given | {n: parsing.pairs(settings[n] or (), n) for n in ("assume", "settings")}
-            engine = self.analysis.engine
-            # In a scan the recipe's own scales may differ from step to step.
-            own = {n: a for n, a in engine.assumes(self.data).items() if self.command != "scan" or n not in SCALES}
-            assumed = {
-                name: a for name, a in (DEFAULTS | own | dict(self.analysis.assumed)).items() if name not in engine.fits
-            }
-            settings["assume"] = {
-                name: f"{value!r}+-{sigma!r}" if sigma else value for name, (value, sigma) in assumed.items()
-            }
-            settings["settings"] = {name: value for name, value in self.analysis.settings.items() if value is not None}
-        return settings
+
+@contextmanager
+def _warnings_last() -> Iterator[None]:
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", FitWarning)
+        yield
+    for text in dict.fromkeys(str(one.message) for one in caught if one.category is FitWarning):
+        print(f"Warning: {text}", file=sys.stderr)
 
 
 @contextmanager
-def session(command: str, given: dict[str, Any], workers: int = 1, default_data: bool = True) -> Iterator[Session]:
+def session(name: str, options: Shared, record: dict[str, Any], workers: int) -> Iterator[Session]:
     """`workers` is the number of processes unless the user says otherwise."""
-    run = Session(command, dict(given))
-    if "data" in given:
-        run.given["data"] = list(given["data"] or DEFAULT_DATA * default_data)
+    run = Session(name, options, record)
     with ExitStack() as stack:
-        if given["out"] or not given.get("json"):
-            title = " ".join(["darksector", command, *filter(None, [given.get("paper")])])
-            run.folder = stack.enter_context(Folder(given["out"], given["force"], title))
-        pool = stack.enter_context(executor(given.get("workers"), given.get("scheduler"), workers))
-        caught = stack.enter_context(warnings.catch_warnings(record=True))
-        warnings.simplefilter("always", FitWarning)
+        if options.out or not options.json:
+            title = " ".join(["darksector", name, *filter(None, [record.get("paper")])])
+            run.folder = stack.enter_context(Folder(options.out, options.force, title, digest(name, record)[:16]))
+        pool = stack.enter_context(executor(options.workers, options.scheduler, workers))
+        stack.enter_context(_warnings_last())
         run.runner = Runner(pool, run.folder.checkpoint if run.folder else None, stack.enter_context(progress()))
         yield run
         if run.folder:
             run.folder.text("references.bib", bibliography(run.citations))
-            run.folder.text(SETTINGS, run_file.dumps(command, run.resolved()))
-    print(run.printed, flush=True)
-    for text in dict.fromkeys(str(one.message) for one in caught if one.category is FitWarning):
-        print(f"Warning: {text}", file=sys.stderr)
+            run.folder.text(SETTINGS, run_file.dumps(name, run.record, run.files))
     if run.folder:
         print(f"\nTables, figures and report.html are in {run.folder.path}", file=sys.stderr)
+    if run.unprinted:
+        raise run.unprinted
+
+
+def command(
+    without: Iterable[str] = (), parallel: bool = False
+) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Give a function of a Session, and of options of its own, the shared options. `parallel` uses every core."""
+    shared = [one for name, one in signature(Shared).parameters.items() if name not in without]
+
+    def decorate(work: Callable[..., None]) -> Callable[..., None]:
+        own = list(signature(work).parameters.values())[1:]
+
+        @wraps(work)
+        def run(**given: Any) -> None:
+            options = Shared(**{one.name: given[one.name] for one in shared})
+            record = {name: value for name, value in given.items() if name not in UNRECORDED}
+            with session(work.__name__, options, record, cores() if parallel else 1) as current:
+                work(current, **{one.name: given[one.name] for one in own})
+
+        parameters = [one.replace(kind=one.KEYWORD_ONLY) for one in (*own, *shared)]
+        vars(run)["__signature__"] = signature(work).replace(parameters=parameters)
+        run.__annotations__ = {one.name: one.annotation for one in parameters}
+        return run
+
+    return decorate

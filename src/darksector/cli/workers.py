@@ -1,11 +1,29 @@
 """The executor that --workers or --scheduler asks for."""
 
+import os
 import signal
+import sys
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
+from threading import Thread
 
 from ..errors import InputError, count
+
+MOST_ON_WINDOWS = 61  # ProcessPoolExecutor's own limit there
+
+
+def _start_worker() -> None:
+    """Ctrl-C is for the main process alone, and a worker does not outlive it."""
+    from multiprocessing import parent_process
+
+    def follow() -> None:
+        if parent := parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    Thread(target=follow, daemon=True).start()
 
 
 @contextmanager
@@ -19,13 +37,17 @@ def executor(workers: int | None, scheduler: str | None, default: int) -> Iterat
         yield None
     else:
         from concurrent.futures import ProcessPoolExecutor
-        from multiprocessing import get_context
+        from multiprocessing import active_children, get_context
 
-        # Spawned, since JAX does not survive a fork. Ctrl-C is for the main process alone.
-        with ProcessPoolExecutor(
-            workers or default, get_context("spawn"), signal.signal, (signal.SIGINT, signal.SIG_IGN)
-        ) as pool:
-            yield pool
+        size, others = workers or default, set(active_children())
+        size = min(size, MOST_ON_WINDOWS) if sys.platform == "win32" else size
+        with ProcessPoolExecutor(size, get_context("spawn"), _start_worker) as pool:  # JAX does not survive a fork
+            try:
+                yield pool
+            except BaseException:  # their work is no longer wanted
+                for worker in set(active_children()) - others:
+                    worker.terminate()
+                raise
 
 
 @contextmanager

@@ -11,14 +11,15 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import InputError, choose
+from ..probes.base import Data, DataSet
 from .catalogue import CATALOGUE, DEFAULT_DATA, bundled, credited
 from .readers import COLUMNS, MATRICES
-from .sets import Data, DataSet
 
 Source = str | PathLike[str] | DataSet
 Sources = Source | Iterable["Sources"]
 
 PROBES = ("hubble", "sn", "bao")
+OPTION = re.compile(r",\s*(?=\w+=)")  # where one starts, unless that is still part of a path that exists
 SELECTIONS = ("zmin", "zmax", "survey", "name")
 
 
@@ -57,10 +58,12 @@ class Request(NamedTuple):
 
     @classmethod
     def parse(cls, source: str) -> "Request":
-        target, *options = [source] if exists(source) else re.split(r",\s*(?=\w+=)", source)  # noqa: PTH110
-        prefix, colon, rest = target.partition(":")
+        prefix, colon, rest = source.partition(":")
         probe = prefix.lower() if colon and prefix.lower() in PROBES else None
-        return cls(probe, rest if probe else target, dict(option.split("=", 1) for option in options))
+        words = rest if probe else source
+        ends = [*(comma.start() for comma in OPTION.finditer(words)), len(words)]
+        end = next((end for end in reversed(ends) if exists(words[:end])), ends[0])  # noqa: PTH110
+        return cls(probe, words[:end], dict(option.split("=", 1) for option in OPTION.split(words[end:])[1:]))
 
     @property
     def bundled(self) -> bool:
@@ -74,7 +77,7 @@ class Request(NamedTuple):
 
         options = (f",{key}={whole(value) if key in MATRICES else value}" for key, value in self.options.items())
         target = self.target if self.bundled else whole(self.target)
-        return f"{self.probe}:" * bool(self.probe) + target + "".join(options)
+        return (f"{self.probe}:" if self.probe else "") + target + "".join(options)
 
 
 def read(source: Source) -> DataSet:
@@ -82,7 +85,9 @@ def read(source: Source) -> DataSet:
     if isinstance(source, DataSet):
         return source
     if not isinstance(source, str | PathLike):
-        raise InputError(f"A data set is a name, a path, or a Hubble, Supernovae or BAO, not {type(source).__name__}.")
+        raise InputError(
+            f"A data set is a name, a path, or a Hubble, Supernovae, BAO or Probe, not {type(source).__name__}."
+        )
     request = Request.parse(source) if isinstance(source, str) else Request(None, str(Path(source).absolute()), {})
     options = request.options
     for option in options:

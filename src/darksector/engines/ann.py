@@ -9,17 +9,18 @@ from functools import partial
 
 import numpy as np
 
-from ..data.sets import fingerprint
 from ..errors import InputError, count
 from ..execution import Arrays, batches, joined
-from ..likelihood.joint import Likelihood
-from ..likelihood.modes import find_modes
-from ..likelihood.scales import Scales
+from ..likelihood.space import Space
 from ..numerics.arrays import Array
-from ..physics.assumptions import SCALES
-from ..physics.curves import LATE, Curves, fine_basis, late_change, stretched
+from ..numerics.chebyshev import Basis
+from ..numerics.gauss_newton import by_differences, minimise
+from ..numerics.streams import stream
+from ..physics.functions import LATE, late_change, stretched
+from ..physics.grid import continued
 from ..posterior.posterior import Posterior
-from .base import Engine, Job
+from ..probes.base import fingerprint
+from .base import Engine, Job, Outcome, Sample
 
 SLOPE = 1.3  # of ln H in ln(1+z), to which the network adds
 CENTRE = 0.2  # the input about which the units turn: near z = 0.25
@@ -60,34 +61,49 @@ class CalibratedANN(Engine):
         output = slice(2 * self.width, None)  # the weights in which ln E is linear
         return SLOPE * x + (jacobian[..., output] @ weights[:, output, None])[..., 0], jacobian
 
-    def _members(self, likelihood: Likelihood, scales: Scales, seed: int, numbers: range) -> Arrays:
-        size, x = 3 + 3 * self.width + 1, likelihood.basis.nodes
-        draws = [np.random.default_rng([seed, n]).standard_normal(size + likelihood.rows) for n in numbers]
+    def _members(self, space: Space, first: Array, seed: int, numbers: range) -> Arrays:
+        """Each member's variables of the space, and its weights. All start from the point `first`."""
+        split, x = len(first), space.likelihood.grid.late.nodes
+        size, rows = split + 3 * self.width + 1, space.residuals(first[None], SLOPE * x[None]).shape[1]
+        draws = [stream(seed, "network", number).standard_normal(size + rows) for number in numbers]
         anchor, noise = np.split(np.array(draws), [size], axis=1)
         slack = np.repeat([SLACK, 1.0], [2 * self.width, self.width + 1])
+        of_curve = by_differences(lambda point, _: space.residuals(point[:, :split], point[:, split:]))
 
         def weights(u: Array, which: Array | slice) -> Array:
-            return anchor[which, 3:] + slack * (u - anchor[which, 3:])
+            return anchor[which, split:] + slack * (u - anchor[which])[:, split:]
 
-        def family(u: Array, which: Array) -> tuple[Array, Array]:
-            ln_E, jacobian = self.network(weights(u, which), x)
-            return ln_E, jacobian * slack
+        def linearise(u: Array, which: Array) -> tuple[Array, Array]:
+            ln_E, by_weights = self.network(weights(u, which), x)
+            residuals, slopes = of_curve(np.hstack([u[:, :split], ln_E]), which)
+            return residuals + noise[which], np.dstack([slopes[..., :split], slopes[..., split:] @ by_weights * slack])
 
         start = anchor.copy()
-        start[:, :3] = start[:, 3 + 2 * self.width :] = 0
-        u = find_modes(likelihood, scales, family, start, anchor, noise).u
-        return {"ln_E": self.network(weights(u[:, 3:], slice(None)), fine_basis().nodes)[0], "scales": u[:, :3]}
+        start[:, :split], start[:, split + 2 * self.width :] = first, 0
+        peaks = minimise(linearise, start, anchor)
+        ln_E = self.network(weights(peaks.u, slice(None)), np.append(x, _shown(space).nodes))[0]
+        return {
+            "u": peaks.u[:, :split],
+            "fitted": ln_E[:, : len(x)],
+            "shown": ln_E[:, len(x) :],
+            "done": peaks.converged,
+        }
 
     def fit(self, job: Job) -> Posterior:
-        likelihood, basis = job.likelihood, fine_basis()
+        space = Space(job.likelihood, self.hypothesis(job), job.priors, broad=True)
 
         def key() -> str:
-            return f"{replace(self, members=2)} {fingerprint(job.data)} {job.scales.priors} {job.seed}"
+            return f"{replace(self, members=2)} {fingerprint(job.data)} {space.priors} {job.priors} {job.seed}"
 
-        task = partial(self._members, likelihood, job.scales, job.seed)
+        task = partial(self._members, space, space.variables(job.lcdm.best), job.seed)
         members = joined(job.runner.map(task, batches(self.members, 25), "networks", key))
-        ln_E, values = members["ln_E"], dict(zip(SCALES, job.scales.values(members["scales"]), strict=True))
-        mean = basis.evaluate(ln_E.mean(axis=0, keepdims=True), likelihood.basis.nodes)
-        pulls = likelihood.pulls(mean, *job.scales.values(members["scales"].mean(axis=0, keepdims=True)))
-        history = Curves(basis, ln_E, values["H0"] if job.scales.absolute else None)
-        return job.posterior(history, np.ones(self.members), job.scales.reported(values), pulls)
+        u, fitted, stuck = members["u"], members["fitted"], np.mean(members["done"] == 0)
+        outcome = Outcome(job, space, Sample(u, np.ones(self.members), lambda rows: fitted[rows]))
+        history = outcome.history(_shown(space), lambda rows: members["shown"][rows])
+        warning = f"{stuck:.0%} of the networks did not finish training, so the bands cannot be trusted. Use method gp."
+        best = u.mean(axis=0), fitted.mean(axis=0, keepdims=True)
+        return outcome.posterior(history, best, warnings=[warning] if stuck > 0.02 else [])
+
+
+def _shown(space: Space) -> Basis:
+    return continued(space.likelihood.grid.late)

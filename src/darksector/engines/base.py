@@ -1,53 +1,60 @@
-"""What all engines share: their input, and the assembly and checking of their output."""
+"""What all engines share: their input, and the assembly of their output."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from math import erfc, sqrt
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
-from scipy.special import chdtrc
 
-from ..data.sets import Data, DataSet
 from ..execution import Runner
-from ..likelihood.joint import Likelihood
+from ..frozen import FrozenDict
+from ..likelihood.joint import Likelihood, grid_for
 from ..likelihood.modes import LCDMFit
-from ..likelihood.scales import Scales
-from ..numerics.arrays import Array
-from ..physics.assumptions import DEFAULTS, SCALES, Assumptions
+from ..likelihood.space import Space
+from ..numerics.arrays import Array, batched
+from ..numerics.chebyshev import Basis
+from ..numerics.streams import stream
 from ..physics.curves import Curves
+from ..physics.functions import FreeH
+from ..physics.grid import Grid
+from ..physics.parameters import ASSUMED, SCALES
+from ..physics.priors import Priors, is_fixed
+from ..physics.universe import Hypothesis
+from ..posterior.ensembles import Propagated
 from ..posterior.posterior import Posterior
-from ..posterior.process import Process
 from ..posterior.records import Measured, Sampling
+from ..probes.base import Data
+from . import checks
 
-POOR_FIT = 1e-4  # a p-value below this earns a warning
-CHECK = "Check for outliers, wrong units or underestimated errors."
-METHOD = "LCDM fits these data well, so the cause lies in this recipe, model or settings."
+BATCH = 2048  # draws assembled at a time
+
+Curve = Callable[[slice], Array]  # a free function at the nodes, for some of the draws
 
 
 @dataclass(frozen=True, eq=False)
 class Job:
-    """One fit to make. `assumed` holds the recipe's assumptions, overridden by the user's."""
+    """One fit to make. `priors` are the recipe's, overridden by the user's; assumptions are among them."""
 
     data: Data
-    assumed: Assumptions
+    priors: Priors
     seed: int
     runner: Runner
-    normalises: tuple[str, ...]  # scales that the recipe uses as units rather than as priors
-
-    @cached_property
-    def scales(self) -> Scales:
-        return Scales(self.data, {n: a for n, a in self.assumed.items() if n not in self.normalises})
 
     @cached_property
     def likelihood(self) -> Likelihood:
-        return Likelihood(self.data)
+        return Likelihood(self.data, grid_for(self.data))
+
+    def likelihood_on(self, grid: Grid) -> Likelihood:
+        return self.likelihood if grid == self.likelihood.grid else Likelihood(self.data, grid)
 
     @cached_property
     def lcdm(self) -> LCDMFit:
-        return LCDMFit(self.likelihood, self.scales)
+        return LCDMFit(self.likelihood, {name: one for name, one in self.priors.items() if name not in ASSUMED})
+
+    def free_H(self) -> FreeH:
+        return FreeH(grid_for(self.data).late.edges[-1], any("ombch2" in one.measures for one in self.data))
 
     def detached(self) -> "Job":
         """This job without its runner, fit to be sent to a worker."""
@@ -55,43 +62,102 @@ class Job:
 
     def posterior(
         self,
-        history: Curves | Process,
+        history: Curves | Propagated,
         weights: Array,
         parameters: Mapping[str, Array],
         pulls: Sequence[Array],
+        prior_pulls: checks.PriorPulls = FrozenDict(),
+        *,
+        priors: Priors | None = None,
         notes: Sequence[str] = (),
         warnings: Sequence[str] = (),
         sampling: Sampling | None = None,
     ) -> Posterior:
         """`pulls` are each data set's whitened residuals at the best history."""
-        fits = list(zip(self.data, pulls, strict=True))
-        poor = [text for data_set, pull in fits if (text := _poor_fit(data_set, pull))]
-        if poor:
-            in_lcdm = self.likelihood.pulls(self.lcdm.ln_E, *(self.lcdm.best[name] for name in SCALES))
-            poor = [f"{text} {CHECK if any(map(_poor_fit, self.data, in_lcdm)) else METHOD}" for text in poor]
-        rows = sum(map(len, self.data))
-        if not poor and chdtrc(rows, self.lcdm.chi2) < POOR_FIT**2:
-            poor.append(f"LCDM fits these data very badly (chi^2 = {self.lcdm.chi2:.4g} for {rows} rows). {CHECK}")
-        if len(np.unique(np.concatenate([data_set.z[:100] for data_set in self.data]))) < 3 and rows < 100:
-            poor.append("With fewer than three redshifts, the shape of the history comes from the prior alone.")
-        unused = [name for name in SCALES if name in self.assumed and name not in self.scales.involved]
-        lost = [
-            f"{d.name}: {n}." for d in self.data for n in d.origin.notes if n.startswith(("dropped", "skipped", "no "))
+        measured = [
+            Measured(d.name, d.probe, d.z, d.value, d.sigma, d.columns.get("kind"), float(p @ p), d.origin.citations)
+            for d, p in zip(self.data, pulls, strict=True)
         ]
+        for name, (prior, pull) in prior_pulls.items():
+            z, value, sigma = np.array([[np.nan, *prior]]).T
+            measured.append(Measured(checks.prior_name(name), "prior", z, value, sigma, None, pull**2, ()))
+        priors = self.priors if priors is None else priors
         return Posterior(
             history,
             weights / weights.sum(),
             parameters,
-            {n: a for n, a in (DEFAULTS | dict(self.assumed)).items() if n in SCALES or n not in parameters},
-            tuple(_measured(data_set, pull) for data_set, pull in fits),
+            {name: prior for name, prior in ASSUMED.items() if name not in parameters} | dict(priors),
+            tuple(measured),
             {**self.lcdm.best, "chi2": self.lcdm.chi2},
             self.seed,
-            notes=(
-                *notes,
-                *(f"The prior on {name} has no effect: no data set depends on it." for name in unused),
-                *lost,
-            ),
-            warnings=(*poor, *warnings),
+            notes=(*notes, *(f"{one.name}: {remark}." for one in self.data for remark in one.origin.remarks)),
+            warnings=(*checks.of_the_fit(self.data, pulls, prior_pulls, self.lcdm), *warnings),
+            sampling=sampling,
+        )
+
+
+class Sample(NamedTuple):
+    """Weighted draws in a Space. For a free function, `curve` gives its values on the fit's grid."""
+
+    u: Array
+    weights: Array
+    curve: Curve | None = None
+
+
+class Outcome:
+    """The parameters and histories of a sample, from which its Posterior is made."""
+
+    def __init__(self, job: Job, space: Space, sample: Sample) -> None:
+        self.job, self.space, self.sample = job, space, sample
+        u, weights, curve = sample
+        noise = stream(job.seed, "linear").standard_normal((len(u), len(space.linear))) * (weights > 0)[:, None]
+        pieces = [slice(start, start + BATCH) for start in range(0, len(u), BATCH)]
+        found = [space.outcome(u[rows], curve(rows) if curve else None, noise[rows]) for rows in pieces]
+        self.values = {name: np.concatenate([values[name] for values, _ in found]) for name in found[0][0]}
+        self.chi2 = np.concatenate([chi2 for _, chi2 in found])
+
+    def history(self, basis: Basis, curve: Curve | None = None, too_rough: tuple[str, ...] = ()) -> Curves:
+        """The draws on `basis`, where a free function has the values that `curve` gives."""
+        space, grid = self.space, Grid(basis, early=self.space.likelihood.grid.early)
+
+        def ln_E(rows: slice) -> Array:
+            values = space.values(u := self.sample.u[rows]) | ({"curve": curve(rows)} if curve else {})
+            return np.broadcast_to(np.log(space.hypothesis.universe(grid, values).E), (len(u), len(grid.x)))
+
+        with np.errstate(all="ignore"):
+            values = batched(ln_E, len(self.sample.u))
+        H0, omega_k = self.values["H0"], self.values["omega_k"]
+        curved, h = omega_k if omega_k.any() else None, H0 / 100 if grid.early else None
+        return Curves(basis, values, H0 if space.absolute else None, "ln_E", too_rough, curved, h)
+
+    def posterior(
+        self,
+        history: Curves,
+        best: tuple[Array, Array | None],
+        notes: Sequence[str] = (),
+        warnings: Sequence[str] = (),
+        sampling: Sampling | None = None,
+    ) -> Posterior:
+        """`best` is the point and the curve whose residuals are shown."""
+        space, values = self.space, self.values
+        fixed = {name: prior for name, prior in space.priors.items() if is_fixed(prior)}
+        kept = (*SCALES, "omega_m")  # always there, for whatever is computed from them
+        parameters = {name: draws for name, draws in values.items() if name not in fixed or name in kept}
+        if not space.absolute:
+            if "r_d" in values:
+                parameters["h_r_d"] = values["H0"] * values["r_d"] / 100
+            if "H0" in fixed:  # at a number that means nothing
+                parameters = {name: draws for name, draws in parameters.items() if name not in SCALES}
+        priors = {name: prior for name, prior in fixed.items() if name in ASSUMED and name not in parameters}
+        priors = {**self.job.priors, **priors}
+        return self.job.posterior(
+            history,
+            self.sample.weights,
+            parameters,
+            *space.pulls(*best),
+            priors=priors,
+            notes=(*notes, *checks.premises(space, *best)),
+            warnings=(*warnings, *checks.of_the_priors(space, values, self.sample.weights)),
             sampling=sampling,
         )
 
@@ -101,36 +167,38 @@ class Engine(ABC):
     """An engine's fields are its settings."""
 
     citations: ClassVar[tuple[str, ...]] = ()
-    fits: ClassVar[tuple[str, ...]] = ()  # assumptions that this engine measures instead
-    normalises: ClassVar[tuple[str, ...]] = ()
-    lowest_H: ClassVar[float] = -np.inf  # a floor for mocks, for a recipe that divides by H
+    quick: ClassVar[bool] = False  # whether a fit takes so little time that mocks go in batches
 
     def rows(self, data: Data) -> Data:
         """The rows that this recipe uses."""
         return data
 
-    def assumes(self, data: Data) -> Assumptions:
-        """The assumptions that this recipe makes unless told otherwise."""
+    def assumes(self, data: Data) -> Priors:
+        """The priors and assumptions of this recipe unless it is told otherwise."""
         return {}
+
+    def prepared(self, job: Job) -> Job:
+        """The job as this recipe needs it. One that it cannot do is refused."""
+        return job
+
+    def hypothesis(self, job: Job) -> Hypothesis:
+        return job.free_H()
+
+    def identity(self) -> str:
+        """Words that change with anything here that changes a fit."""
+        return repr(self)
 
     def for_mocks(self) -> "Engine":
         """The same procedure, with any settings that only reduce sampling noise turned down."""
         return self
 
+    def acceptable(self, mock: Data) -> Data:
+        """Mock data, made fit for this recipe."""
+        return mock
+
     @abstractmethod
     def fit(self, job: Job) -> Posterior: ...
 
-
-def _measured(data: DataSet, pulls: Array) -> Measured:
-    kind, citations = data.columns.get("kind"), data.origin.citations
-    return Measured(data.name, data.probe, data.z, data.value, data.sigma, kind, float(pulls @ pulls), citations)
-
-
-def _poor_fit(data: DataSet, pulls: Array) -> str:
-    chi2, worst = float(pulls @ pulls), int(np.argmax(np.abs(pulls)))
-    if min(chdtrc(len(data), chi2), len(data) * erfc(abs(pulls[worst]) / sqrt(2))) > POOR_FIT:
-        return ""
-    return (
-        f"{data.name} is fitted poorly, so the bands cannot be trusted: chi^2 = {chi2:.4g} for {len(data)} rows, and "
-        f"row {worst + 1} (z = {data.z[worst]:g}) is {abs(pulls[worst]):.3g} sigma off."
-    )
+    def chi2(self, job: Job) -> float:
+        """At the best history, with normal priors counted."""
+        return sum(measured.chi2 for measured in self.fit(job).data)

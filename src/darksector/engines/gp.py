@@ -1,166 +1,182 @@
-"""The calibrated Gaussian process: ln H is a constant, a slope in x = ln(1+z), and a smooth random function."""
+"""The calibrated Gaussian process: a smooth random function for ln H, or for a physical function."""
 
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property
+from typing import Literal
 
 import numpy as np
-from numpy.polynomial.legendre import leggauss
+from scipy.special import logsumexp
 
 from ..errors import InputError, count
-from ..likelihood.joint import NODES, PANEL, Likelihood
-from ..likelihood.modes import find_modes
+from ..likelihood.joint import grid_for
+from ..likelihood.space import Space
 from ..limits import MAX_DRAWS
-from ..numerics.arrays import Array
-from ..numerics.chebyshev import Basis
-from ..numerics.kernels import Kernel, Points
+from ..numerics.arrays import Array, batched
+from ..numerics.gauss_newton import by_differences, minimise
+from ..numerics.importance import Refined
+from ..numerics.kernels import Kernel
+from ..numerics.laplace import GOOD, Laplace, apply
+from ..numerics.streams import stream
 from ..numerics.tempering import correct
 from ..numerics.weights import normalised, resample
-from ..physics.assumptions import SCALES
-from ..physics.curves import LATE, REACH, STRETCH, Curves, late_change, stretched
+from ..physics.builtin import MATTER
+from ..physics.functions import LATE, STRETCH
+from ..physics.grid import NODES, PANEL
+from ..physics.models import Drawn, Model
+from ..physics.universe import Hypothesis
 from ..posterior.posterior import Posterior
-from .base import Engine, Job
+from .base import Engine, Job, Outcome, Sample
+from .features import Features, Shape, features
+from .sampling import summarised
 
-SLOPE, SLOPE_WIDTH = 0.9, 1.0  # the prior on d ln H / dx, before the process adds to it
 ROUGH = {"matern32": 256, "matern52": 160, "matern72": 64, "matern92": 64, "cauchy": 64, "rq": 64}  # nodes in a panel
-GRID = 3  # Gauss-Legendre points for each hyperparameter
+DEFAULTS = {
+    "H": Shape("se", (1.0, 2.0), (0.39, 0.45), STRETCH, LATE),
+    "rho_de": Shape("se", (1.0, 1.0), (0.25, 0.25), STRETCH, 0.0),
+    "w_de": Shape("se", (1.0, 1.0), (0.2, 0.2), 1.0, 0.0),
+    "w_dm": Shape("se", (0.2, 0.2), (0.25, 0.25), STRETCH, 0.0),
+    "xi": Shape("se", (0.5, 0.5), (0.2, 0.2), 1.0, 0.0),
+}
+AMPLITUDES = (0.25, 0.5, 2.0)  # multiples of the prior's width, at which the evidence is given as well
 
 
-@dataclass(frozen=True, eq=False)
-class Prior:
-    """For each point of the hyperparameter grid, ln E = SLOPE x + features u, with standard normal u.
+class Climbed:
+    """The peak of each component of a prior. A point is the Space's variables, then those of the features."""
 
-    The data depend on the first `seen` features alone.
-    """
+    def __init__(self, job: Job, space: Space, prior: Features) -> None:
+        self.space, self.prior, self.split = space, prior, len(space.names)
+        start = np.zeros((len(prior.fitted), self.split + prior.fitted.shape[2]))
+        start[:, : self.split] = space.variables(job.lcdm.best)
+        self.peaks = minimise(by_differences(self.residuals), start)
+        if not np.isfinite(self.peaks.cost).any():
+            raise InputError("No physical history was found to start from. Check the priors and the data.")
+        self.ln_parts = prior.ln_weights + self.peaks.ln_evidence - space.likelihood.constant / 2
+        self.best = int(np.argmax(self.ln_parts))
 
-    basis: Basis
-    features: Array  # (grid, nodes, features)
-    seen: int
-    ln_weights: Array
+    def curve(self, u: Array, labels: Array) -> Array:
+        return self.prior.mean + apply(self.prior.fitted, labels, u[:, self.split :])
 
+    def residuals(self, u: Array, labels: Array) -> Array:
+        return self.space.residuals(u[:, : self.split], self.curve(u, labels))
 
-def _process_features(basis: Basis, kernel: Kernel, stretch: float) -> Array:
-    """Features of g(t(x)) - g(0), where t = (1 - stretch) x + stretch (1 - a).
+    @property
+    def chi2(self) -> float:
+        """At the best peak, with normal priors counted."""
+        u, residuals = self.peaks.u[self.best, : self.split], self.peaks.residuals[[self.best]]
+        return float(self.space.misfit(residuals)[0] + np.sum(u[self.space.measured] ** 2))
 
-    The highest derivative in use is drawn, and integrated: differentiating an interpolant instead would
-    misstate the roughness of a Matern process.
-    """
-    order, coarse = int(min(2, kernel.shape.derivatives)), Basis(basis.edges, basis.size - 2)
-    x = np.append(coarse.nodes, 0.0)
-    bend = stretch * np.exp(-x)
-    t, rate = stretched(x, stretch), 1 - stretch + bend
-    # The chain rule, from derivatives in t to that of this order in x. The last row is the slope today.
-    chain = np.diag(rate) if order == 1 else np.hstack([np.diag(-bend), np.diag(rate**2)])
-    chain[-1] = np.arange(order * len(x)) == len(x) - 1
-    points = Points(np.tile(t, order), np.repeat(np.arange(1, order + 1), len(x)))
-    power, modes = np.linalg.eigh(chain @ kernel(points, points) @ chain.T / kernel.at(np.zeros(1)))
-    kept = power > 1e-13 * power[-1]
-    modes = (modes[:, kept] * np.sqrt(power[kept])).T
-    values = coarse.evaluate(modes[:, :-1], basis.nodes)
-    return basis.integrate(values if order == 1 else modes[:, -1:] + basis.integrate(values)).T
+    @property
+    def freedom(self) -> float:
+        """The effective number of variables of the curve: how far, in all, the data narrow their prior."""
+        return float(self.prior.fitted.shape[2] - np.sum(self.peaks.spread[self.best, self.split :] ** 2))
 
-
-def _log_uniform(low: float, high: float) -> list[tuple[float, float]]:
-    """Quadrature points and weights."""
-    points, weights = leggauss(GRID if low < high else 1)
-    return list(zip(low * (high / low) ** ((points + 1) / 2), weights / 2, strict=True))
+    def sample(self, draws: int, rng: np.random.Generator) -> tuple[Refined, Array, bool]:
+        """Weighted points with ln Z, the component of each, and whether the sampling can be trusted."""
+        laplace = Laplace.fitted(self.peaks, self.residuals, self.best, rng)
+        approximate = float(logsumexp(self.ln_parts))
+        if len(self.ln_parts) == 1 and laplace.efficiency < GOOD:
+            found = laplace.adapted(draws * 3 // 4, rng)  # as many as plain weights must keep
+            if found.trusted(draws // 6):
+                found = found.thinned(2 * draws, rng)._replace(ln_evidence=approximate + found.ln_evidence)
+                return found, np.zeros(len(found.weights), dtype=int), True
+        # Mirrored pairs of draws take most of the sampling noise out of the median.
+        deviates = np.repeat(rng.standard_normal(((draws + 1) // 2, self.peaks.u.shape[1])), 2, axis=0)[:draws]
+        deviates[1::2] *= -1
+        labels = resample(normalised(self.ln_parts), draws, rng)
+        labels, deviates, weights, gained, error, completed = correct(laplace.ln_ratio, labels, deviates, rng)
+        with np.errstate(all="ignore"):
+            u = batched(lambda rows: laplace.points(labels[rows], deviates[rows]), draws)
+        return Refined(u, weights, approximate + gained, error), labels, completed
 
 
 @dataclass(frozen=True)
 class CalibratedGP(Engine):
-    """`amplitude` and `length` are the ranges of log-uniform priors.
+    """`amplitude` and `length` are the ranges of log-uniform priors. Their defaults depend on the `function`.
 
     The kernel is stationary in a blend of ln(1+z) and the scale factor, of which `stretch` is the latter's
     share. That lets the history change faster at low redshift, where dark energy acts. `late` is the prior
     width of a further change in ln H since z = 0.1 or so, too quick for the kernel.
     """
 
+    function: Literal["H", "rho_de", "w_de", "w_dm", "xi"] = "H"
     kernel: str = "se"
-    amplitude: tuple[float, float] = (1.0, 2.0)
-    length: tuple[float, float] = (0.39, 0.45)
-    stretch: float = STRETCH
-    late: float = LATE
+    amplitude: tuple[float, float] | None = None
+    length: tuple[float, float] | None = None
+    stretch: float | None = None
+    late: float | None = None
     draws: int = 4000
 
+    quick = True
+
     def __post_init__(self) -> None:
+        if self.late and self.function != "H":
+            raise InputError("late is a term of ln H, and has no meaning for another function. Leave it out.")
+        unset = {name: value for name, value in vars(DEFAULTS[self.function]).items() if getattr(self, name) is None}
+        vars(self).update(unset)
+        shape = self.shape
         Kernel(self.kernel)
         count(self.draws, "draws", 100, MAX_DRAWS)
-        if not 0 <= self.stretch < 1:
-            raise InputError(f"stretch must be at least 0 and below 1, not {self.stretch}.")
-        if not 0 <= self.late <= 1:
+        if not 0 <= shape.stretch <= 1 or (shape.stretch == 1 and self.function == "H"):
+            raise InputError(f"stretch must be from 0 to 1, and below 1 for H, not {self.stretch}.")
+        if not 0 <= shape.late <= 1:
             raise InputError(f"late must be from 0 to 1, not {self.late}.")
-        for name, (low, high) in (("amplitude", self.amplitude), ("length", self.length)):
+        for name, (low, high) in (("amplitude", shape.amplitude), ("length", shape.length)):
             least = 0.1 if name == "length" else 0.001
             if not least <= low <= high <= 10:
                 raise InputError(f"{name} must be a range (low, high) within {least} to 10.")
 
+    @cached_property
+    def shape(self) -> Shape:
+        return Shape(**{name: getattr(self, name) for name in vars(DEFAULTS["H"])})
+
     def for_mocks(self) -> Engine:
         return replace(self, draws=min(self.draws, 2000))
 
-    @property
-    def nodes(self) -> int:
-        """How many nodes a panel needs."""
-        return max(ROUGH.get(self.kernel, NODES), int(8 * PANEL / self.length[0]))
+    def hypothesis(self, job: Job) -> Hypothesis:
+        return job.free_H() if self.function == "H" else Model(f"gp:{self.function}", Drawn(self.function), MATTER)
+
+    def climb(self, job: Job, widen: float = 1.0) -> Climbed:
+        nodes = max(ROUGH.get(self.kernel, NODES), int(6.4 * PANEL / self.shape.length[0]))
+        likelihood = job.likelihood_on(grid_for(job.data, nodes))
+        space = Space(likelihood, self.hypothesis(job), job.priors, broad=self.function == "H")
+        prior = features(None if self.function == "H" else self.function, self.shape, likelihood.grid)
+        return Climbed(job, space, prior if widen == 1 else replace(prior, fitted=widen * prior.fitted))
+
+    def chi2(self, job: Job) -> float:
+        return self.climb(job).chi2
+
+    def by_amplitude(self, job: Job, ln_evidence: float) -> dict[str, float]:
+        """ln Z by the amplitude of the prior: as it was found for this one, and for narrower and wider ones."""
+        rng, middle = stream(job.seed, "amplitudes"), np.sqrt(np.prod(self.shape.amplitude))
+        found = {widen: self.climb(job, widen).sample(600, rng)[0].ln_evidence for widen in AMPLITUDES} | {
+            1.0: ln_evidence
+        }
+        return {f"{widen * middle:.3g}": found[widen] for widen in sorted(found)}
 
     def fit(self, job: Job) -> Posterior:
-        likelihood = job.likelihood if self.nodes == job.likelihood.basis.size else Likelihood(job.data, self.nodes)
-        prior = _prior(self, likelihood.basis)
-        rng, scales = np.random.default_rng(job.seed), job.scales
-        trend, features = SLOPE * likelihood.basis.nodes, prior.features[:, : len(likelihood.z), : prior.seen]
+        climbed, rng = self.climb(job), stream(job.seed, "gp")
+        prior, split, peak = climbed.prior, climbed.split, climbed.peaks.u[[climbed.best]]
+        (u, weights, ln_evidence, error), labels, completed = climbed.sample(self.draws, rng)
+        if self.function != "H":  # the best fit leads the draws, and labels stay sorted within a batch
+            u, labels, weights = np.vstack([peak, u]), np.append(climbed.best, labels), np.append(0.0, weights)
 
-        def family(u: Array, which: Array) -> tuple[Array, Array]:
-            return trend + (features[which] @ u[..., None])[..., 0], features[which]
+        def curve(rows: slice, shown: bool = False) -> Array:
+            order = np.argsort(labels[rows], kind="stable")
+            variables = u[rows][order, split:]
+            if shown:
+                unseen = rng.standard_normal((len(order), prior.shown.shape[2] - variables.shape[1]))
+                variables = np.hstack([variables, unseen * (weights[rows][order, None] > 0)])
+            values = apply(prior.shown if shown else prior.fitted, labels[rows][order], variables)
+            return (prior.shown_mean if shown else prior.mean) + values[np.argsort(order)]
 
-        start = np.zeros((len(features), 3 + prior.seen))
-        start[:, :3] = job.lcdm.mode.u[0, :3]
-        modes = find_modes(likelihood, scales, family, start, np.zeros_like(start))
-        spread = modes.spread()
-        cost = np.sum(modes.residuals**2, axis=1) + np.sum(modes.u**2, axis=1)
-        shares = normalised(prior.ln_weights - cost / 2 + np.linalg.slogdet(spread)[1])
-
-        def ln_ratio(labels: Array, deviates: Array) -> Array:
-            u = modes.u[labels] + _apply(spread, labels, deviates)
-            chi2 = likelihood.chi2(trend + _apply(features, labels, u[:, 3:]), *scales.values(u[:, :3]))
-            return np.asarray(cost[labels] - chi2 + np.einsum("ij,ij->i", deviates - u, deviates + u)) / 2
-
-        # Mirrored pairs of draws take most of the sampling noise out of the median.
-        half = rng.standard_normal(((self.draws + 1) // 2, start.shape[1]))
-        deviates = np.stack([half, -half], axis=1).reshape(-1, start.shape[1])[: self.draws]
-        labels, deviates, weights, completed = correct(ln_ratio, resample(shares, self.draws, rng), deviates, rng)
-
-        u = modes.u[labels] + _apply(spread, labels, deviates)
-        unseen = rng.standard_normal((self.draws, prior.features.shape[2] - prior.seen))
-        ln_E = SLOPE * prior.basis.nodes + _apply(prior.features, labels, np.hstack([u[:, 3:], unseen]))
-        values = dict(zip(SCALES, scales.values(u[:, :3]), strict=True))
-        history = Curves(
-            prior.basis, ln_E, values["H0"] if scales.absolute else None, "ln_E", Kernel(self.kernel).lacks(2)
-        )
-        best = np.argmax(shares, keepdims=True)
-        pulls = likelihood.pulls(family(modes.u[best, 3:], best)[0], *scales.values(modes.u[best, :3]))
+        outcome = Outcome(job, climbed.space, Sample(u[:, :split], weights, curve))
+        too_rough = Kernel(self.kernel).lacks(2 if self.function in ("H", "rho_de") else 1)
+        history = outcome.history(prior.basis, lambda rows: curve(rows, shown=True), too_rough)
+        best = peak[0, :split], climbed.curve(peak, np.array([climbed.best]))
         warnings = [] if completed else ["The posterior is too far from Gaussian to be sampled well. Add data."]
-        return job.posterior(history, weights, scales.reported(values), pulls, warnings=warnings)
-
-
-@lru_cache(maxsize=16)
-def _prior(settings: CalibratedGP, fitted: Basis) -> Prior:
-    """The prior on a basis that continues the likelihood's, `fitted`, out to the highest redshift allowed."""
-    basis = Basis.spanning(REACH, fitted.size, PANEL * (1 + 1e-9), fitted.edges)
-    nodes, features, weights, seen = len(fitted.nodes), [], [], 0
-    terms = [SLOPE_WIDTH * basis.nodes, settings.late * late_change(basis.nodes)]
-    for length, length_weight in _log_uniform(*settings.length):
-        process = _process_features(basis, Kernel(settings.kernel, length=length), settings.stretch)
-        _, sizes, turn = np.linalg.svd(process[:nodes])
-        seen, turned = max(seen, len(terms) + int(np.sum(sizes > 1e-6))), process @ turn.T
-        for amplitude, amplitude_weight in _log_uniform(*settings.amplitude):
-            features.append(np.column_stack([*terms, amplitude * turned]))
-            weights.append(length_weight * amplitude_weight)
-    width = max(block.shape[1] for block in features)
-    padded = np.stack([np.pad(block, ((0, 0), (0, width - block.shape[1]))) for block in features])
-    return Prior(basis, padded, seen, np.log(weights))
-
-
-def _apply(matrices: Array, labels: Array, vectors: Array) -> Array:
-    """Each vector times the matrix that its label names. The labels are sorted."""
-    result, ends = np.empty((len(vectors), matrices.shape[1])), np.searchsorted(labels, range(len(matrices) + 1))
-    for matrix, start, stop in zip(matrices, ends, ends[1:], strict=False):
-        np.matmul(vectors[start:stop], matrix.T, out=result[start:stop])
-    return result
+        if not climbed.peaks.converged[climbed.best]:
+            warnings.append("The search for the best fit did not converge. Check the data for outliers.")
+        if self.function == "H":
+            return outcome.posterior(history, best, warnings=warnings)
+        sampling = summarised(outcome, best, ln_evidence, error, climbed.freedom)
+        return outcome.posterior(history, best, warnings=warnings, sampling=sampling)

@@ -1,77 +1,56 @@
-"""Best fits of histories whose parameters, like the three scales before them, have standard normal priors."""
+"""Best fits."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from ..numerics.arrays import Array
-from ..numerics.gauss_newton import minimise
-from ..physics.assumptions import SCALES
-from ..physics.models import lcdm
+from ..numerics.gauss_newton import Peaks, by_differences, minimise
+from ..physics.builtin import MODELS
+from ..physics.parameters import PARAMETERS
+from ..physics.priors import Priors, Values
+from ..physics.universe import Universe
 from .joint import Likelihood
-from .scales import Scales
+from .space import Space
 
-# From parameters, and which problems of the batch they belong to, to ln E at the nodes and its Jacobian.
-Family = Callable[[Array, Array], tuple[Array, Array]]
-
-
-@dataclass(frozen=True, eq=False)
-class Modes:
-    """A batch of posterior peaks. Each row of `u` is three scales, then the history's own parameters."""
-
-    u: Array
-    residuals: Array
-    jacobian: Array
-
-    def spread(self) -> Array:
-        """F, triangular, such that F F^T is the covariance of the Gaussian approximation."""
-        batch, _, size = self.jacobian.shape
-        with_prior = np.concatenate([self.jacobian, np.broadcast_to(np.eye(size), (batch, size, size))], axis=1)
-        root = np.linalg.qr(with_prior, mode="r")
-        # With a positive diagonal the factor is unique, so draws do not depend on the order of the rows.
-        return np.linalg.inv(root * np.sign(np.diagonal(root, axis1=1, axis2=2))[..., None])
+LOOSE = 100.0  # a prior that is no measurement is made this much wider, so that it does not pull on a best fit
 
 
-def find_modes(
-    likelihood: Likelihood, scales: Scales, family: Family, start: Array, anchor: Array, noise: Array | None = None
-) -> Modes:
-    """Minimise chi^2 + |u - anchor|^2. `noise` gives each problem its own realisation of the data."""
+def best_fit(space: Space, starts: Array, iterations: int = 300, curve: Array | None = None) -> Peaks:
+    """The lowest chi^2 within the priors from each start, with normal priors counted."""
+    scale = np.where(space.measured, 1.0, LOOSE)
+    linearise = by_differences(lambda u, _: space.residuals(u, curve))
 
-    def linearise(u: Array, which: Array) -> tuple[Array, Array]:
-        ln_E, by_parameters = family(u[:, 3:], which)
-        residuals, by_ln_E, by_scales = likelihood.linearised(ln_E, *scales.values(u[:, :3]))
-        jacobian = np.concatenate([by_scales * scales.slopes(u[:, :3])[:, None], by_ln_E @ by_parameters], axis=2)
-        return residuals if noise is None else residuals + noise[which], jacobian
+    def scaled(v: Array, which: Array) -> tuple[Array, Array]:
+        residuals, jacobian = linearise(v * scale, which)
+        return residuals, jacobian * scale
 
-    return Modes(*minimise(linearise, start, anchor))
+    peaks = minimise(scaled, starts / scale, iterations=iterations)
+    return Peaks(peaks.u * scale, peaks.residuals, peaks.jacobian / scale, peaks.converged)
 
 
 class LCDMFit:
-    """Flat LCDM fitted to the data: the reference in plots, and the null hypothesis."""
+    """LCDM fitted to the data, with the run's priors: the reference in plots, and the null hypothesis."""
 
-    WIDTH = 20.0  # of the prior on the logit of Omega_m
+    def __init__(self, likelihood: Likelihood, given: Priors) -> None:
+        priors = {"omega_m": PARAMETERS["omega_m"].default(broad=True), **given}
+        self.space = Space(likelihood, MODELS["lcdm"], priors, broad=True)
+        self.peak = best_fit(self.space, np.zeros((1, len(self.space.names))))
+        self.u = self.peak.u[0]
+        self.chi2 = float(self.space.misfit(self.peak.residuals)[0] + np.sum(self.u[self.space.measured] ** 2))
 
-    def __init__(self, likelihood: Likelihood, scales: Scales) -> None:
-        self._scales, z = scales, likelihood.z
+    @cached_property
+    def best(self) -> dict[str, float]:
+        return self._named(self.u, np.zeros(len(self.space.linear)))
 
-        def family(u: Array, _: Array) -> tuple[Array, Array]:
-            omega_m = self._omega_m(u)
-            E = lcdm(z, omega_m)
-            return np.log(E), (((1 + z) ** 3 - 1) / (2 * E**2) * self.WIDTH * omega_m * (1 - omega_m))[..., None]
-
-        self.mode = find_modes(likelihood, scales, family, np.zeros((1, 4)), np.zeros((1, 4)))
-        self.best = self._named(self.mode.u[0])
-        self.ln_E = np.log(lcdm(z, self.best["omega_m"]))
-        self.chi2 = float(likelihood.chi2(self.ln_E, *(self.best[name] for name in SCALES))[0])
-
-    def _omega_m(self, u: Array) -> Array:
-        return (1 + np.tanh((self.WIDTH * u - 0.8) / 2)) / 2
-
-    def _named(self, u: Array) -> dict[str, float]:
-        scales = self._scales.values(u[None, :3])[:, 0].tolist()
-        return {"omega_m": float(self._omega_m(u[3])), **dict(zip(SCALES, scales, strict=True))}
+    def _named(self, u: Array, noise: Array) -> dict[str, float]:
+        values, _ = self.space.outcome(u[None], None, noise[None])
+        return {name: float(values[name][0]) for name in self.space.priors}
 
     def draw(self, rng: np.random.Generator) -> dict[str, float]:
-        """Omega_m and the scales, drawn from the Gaussian approximation to their posterior."""
-        return self._named(self.mode.u[0] + self.mode.spread()[0] @ rng.standard_normal(4))
+        """The parameters, drawn from the Gaussian approximation to their posterior."""
+        u = self.u + self.peak.spread[0] @ rng.standard_normal(len(self.u))
+        return self._named(u, rng.standard_normal(len(self.space.linear)))
+
+    def universe(self, values: Values) -> Universe:
+        return self.space.hypothesis.universe(self.space.likelihood.grid, values)

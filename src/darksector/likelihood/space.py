@@ -1,56 +1,179 @@
-"""A parametric model's likelihood as a function of the unit cube, which its priors map to parameters."""
+"""A hypothesis and its data as a function of standard normal variables: one for each free parameter."""
+
+import math
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import ndtr
 
-from ..data.sets import Data
-from ..errors import InputError
-from ..numerics.arrays import Array
-from ..physics.models import FIDUCIAL, Model
-from .joint import NODES, Likelihood
-from .scales import Scales
+from ..frozen import FrozenDict
+from ..numerics.arrays import Array, batched
+from ..physics.builtin import MODELS
+from ..physics.parameters import SCALES, SHARED
+from ..physics.priors import Broad, Flat, Normal, Prior, Priors, Uniform, Value, Values, is_fixed, measurements
+from ..physics.universe import Hypothesis, Universe
+from ..probes.base import Data, is_early
+from .joint import Likelihood
 
-UNIFORM = {"H0": (40.0, 90.0), "r_d": (100.0, 200.0)}  # unless a prior is given; H0 as in arXiv:2505.09470
+
+def declared(data: Data, hypothesis: Hypothesis, broad: bool = False) -> dict[str, Prior]:
+    """A fit's parameters with their default priors: the hypothesis's own, and those that its data depend on."""
+    early = is_early(data)
+    shared = {name: SHARED[name].default(broad) for name in ("H0", "omega_k")}
+    for one in data:
+        shared |= one.declared(broad)
+    own = hypothesis.declared(early)
+    priors = own | {name: prior for name, prior in shared.items() if name not in own}
+    return {name: prior for name, prior in priors.items() if name not in hypothesis.implied(early)}
 
 
 class Space:
-    """The model's free parameters, then H0 and r_d. A free M_B is marginalised in closed form."""
+    """`given` priors replace the defaults, and a normal one on a derived parameter is one more row of data.
 
-    def __init__(self, model: Model, data: Data, scales: Scales) -> None:
-        self.model, self.likelihood = (
-            model,
-            Likelihood(data, NODES // 2 if len(model.breaks) > 2 else NODES, model.breaks),
-        )
-        self._priors = dict(scales.priors) if scales.absolute else {}
-        self._fixed = {name: value for name, (value, sigma) in self._priors.items() if not sigma}
-        self.ranges: dict[str, tuple[float, float] | None] = dict(model.priors)  # None for a Gaussian
-        for name in scales.involved:
-            if name not in self._fixed and (name in self._priors or name in UNIFORM):
-                self.ranges[name] = None if name in self._priors else UNIFORM[name]
-        if not self.ranges:
-            raise InputError(f"Model {model.name} has no free parameter here, so there is nothing to sample.")
-        limits = [limit or (0.0, 1.0) for limit in self.ranges.values()]
-        self._low, self._width = np.array([(low, high - low) for low, high in limits]).T
-        self._gaussian = [(i, self._priors[name]) for i, (name, limit) in enumerate(self.ranges.items()) if not limit]
-        model.check(self.columns(self.from_cube(np.full((1, len(self.ranges)), 0.5))))
+    A free function's values at the nodes are passed beside the variables `u`, as `curve`.
+    With `broad`, the scales have priors that do not cut them off, and give no evidence.
+    """
 
-    def from_cube(self, cube: Array) -> Array:
-        points = self._low + self._width * cube
-        for index, (value, sigma) in self._gaussian:
-            points[..., index] = value + sigma * ndtri(cube[..., index])
-        return points
+    def __init__(self, likelihood: Likelihood, hypothesis: Hypothesis, given: Priors, broad: bool = False) -> None:
+        self.likelihood, self.hypothesis, self.given = likelihood, hypothesis, given
+        defaults = declared(likelihood.data, hypothesis, broad)
+        self.priors = {name: given.get(name, prior) for name, prior in defaults.items()}
+        self.implied = hypothesis.implied(likelihood.grid.early)
+        self._on_implied = {name: prior for name, prior in measurements(given).items() if name in self.implied}
+        self.linear = [name for name, prior in self.priors.items() if isinstance(prior, Flat)]
+        unknown = [name for name in SCALES if self.priors.get(name) == SHARED[name].default(broad)]
+        if (key := (*self.linear, None, *unknown)) not in likelihood.memo:
+            likelihood.memo[key] = self._symmetries(unknown)
+        self._directions, self._solver, self.absolute = likelihood.memo[key]
+        if not self.absolute and isinstance(self.priors["H0"], Broad):
+            self.priors["H0"] = Normal(self.priors["H0"].centre)  # every value fits equally well, and none is reported
+        self.names = [name for name, prior in self.priors.items() if not (is_fixed(prior) or name in self.linear)]
+        self._held = {name: prior.at(0.0) for name, prior in self.priors.items() if name not in self.names}
+        H0, r_d = self.priors["H0"], self.priors.get("r_d")
+        self._ruled = (H0, r_d) if isinstance(H0, Uniform) and isinstance(r_d, Uniform) else None
+        self.measured = np.array([isinstance(self.priors[name], Normal) for name in self.names], dtype=bool)
 
-    def columns(self, points: Array) -> dict[str, Array]:
-        return dict(zip(self.ranges, points.T[..., None], strict=True))
+    def _symmetries(self, unknown: list[str]) -> tuple[Array, Array, bool]:
+        """How the residuals move with each linear parameter, the solver for those, and whether H0 is measured.
 
-    def arguments(self, points: Array) -> tuple[Array, Array | float, Array | float | None, Array | float]:
-        """ln E, H0, M_B and r_d, as the likelihood takes them."""
-        columns = self.columns(points)
-        ln_E = self.model.ln_E(self.likelihood.basis, columns)
-        if len(ln_E) < len(points):
-            ln_E = np.repeat(ln_E, len(points), axis=0)
-        known: dict[str, Array | float] = {**self._fixed, **columns}
-        return ln_E, known["H0"], known.get("M_B"), known.get("r_d", FIDUCIAL["r_d"])
+        It is, unless the `unknown` scales can make up for halving it.
+        """
+        usual = {name: prior.at(0.0) for name, prior in self.priors.items()} | {"omega_m": 0.3}
+        usual |= {name: one.fiducial for name, one in SHARED.items() if name in usual}
+        steps = np.eye(2 + len(self.linear))[..., None]
+        values = usual | {name: usual[name] + step for name, step in zip(self.linear, steps[2:], strict=True)}
+        values["H0"] = usual["H0"] / (1 + steps[1])
+        if "r_d" in unknown:
+            values["r_d"] = usual["r_d"] * (1 + steps[1])
+        with np.errstate(all="ignore"):
+            residuals = self.likelihood.residuals(MODELS["lcdm"].universe(self.likelihood.grid, values))
+        change, directions = residuals[1] - residuals[0], residuals[2:] - residuals[0]
+        solver = np.linalg.pinv(directions)
+        return directions, solver, "H0" not in unknown or math.hypot(*change - change @ solver @ directions) > 1
 
-    def chi2(self, points: Array) -> Array:
-        return self.likelihood.chi2(*self.arguments(points))
+    def values(self, u: Array) -> dict[str, Value]:
+        """Each parameter as a number or a column."""
+        columns = dict(zip(self.names, u.T[..., None], strict=True))
+        values = self._held | {name: self.priors[name].at(column) for name, column in columns.items()}
+        if self._ruled:
+            values["H0"], values["r_d"] = _ruler(*self._ruled, columns["H0"], columns["r_d"])
+        return values
+
+    def variables(self, values: Mapping[str, float]) -> Array:
+        """Roughly, the point with these values; any parameter that they lack is at the middle of its prior."""
+        steps = np.linspace(-3, 3, 601)
+        u = {n: np.interp(values[n], self.priors[n].at(steps), steps) if n in values else 0.0 for n in self.names}
+        if self._ruled and {"H0", "r_d"} <= values.keys():
+            products, below = _products(*self._ruled)
+            u |= {
+                "H0": 0.0,
+                "r_d": np.interp(np.interp(values["H0"] * values["r_d"], products, below), ndtr(steps), steps),
+            }
+        return np.array(list(u.values()))
+
+    def universe(self, u: Array, curve: Array | None = None, changed: Values = FrozenDict()) -> Universe:
+        values = self.values(u) | dict(changed) | ({} if curve is None else {"curve": curve})
+        universe = self.hypothesis.universe(self.likelihood.grid, values)
+        if len(universe.E) == len(u):
+            return universe
+        return Universe(universe.grid, np.broadcast_to(universe.E, (len(u), universe.E.shape[1])), universe.values)
+
+    def _solved(self, universe: Universe) -> tuple[Array, Array]:
+        """The residuals with each linear parameter at its best value, and how far that is from its centre."""
+        residuals = self.likelihood.residuals(universe)
+        shifts = -residuals @ self._solver
+        if self.linear:
+            residuals += shifts @ self._directions
+        if self._on_implied:
+            residuals = np.hstack([residuals, *self._on_implied_rows(universe)])
+        return residuals, shifts
+
+    def _on_implied_rows(self, universe: Universe) -> Iterable[Array]:
+        for name, (value, sigma) in self._on_implied.items():
+            yield np.broadcast_to((self.hypothesis.derive(universe, name) - value) / sigma, (len(universe.E), 1))
+
+    def residuals(self, u: Array, curve: Array | None = None) -> Array:
+        """Of the data; those of normal priors are among `u`. NaN for an unphysical history."""
+        with np.errstate(all="ignore"):
+            return self._solved(self.universe(u, curve))[0]
+
+    def misfit(self, residuals: Array) -> Array:
+        """The chi^2 of the data; infinite for an unphysical history."""
+        chi2 = self.likelihood.constant + np.einsum("ij,ij->i", residuals, residuals)
+        return np.where(np.isnan(chi2), np.inf, chi2)
+
+    def chi2(self, u: Array) -> Array:
+        return batched(lambda rows: self.misfit(self.residuals(u[rows])), len(u))
+
+    def outcome(self, u: Array, curve: Array | None, noise: Array) -> tuple[dict[str, Array], Array]:
+        """Every parameter of each draw, derived ones too, and chi^2 with normal priors counted.
+
+        Given the rest, a linear parameter is Gaussian: `noise` has a standard normal column for each.
+        """
+        with np.errstate(all="ignore"):
+            universe = self.universe(u, curve)
+            residuals, shifts = self._solved(universe)
+            shifts = shifts + noise @ np.linalg.cholesky(self._solver.T @ self._solver).T
+            values: dict[str, Value] = {name: universe[name] for name in self.priors}
+            values |= {name: values[name] + shift[:, None] for name, shift in zip(self.linear, shifts.T, strict=True)}
+            values |= {name: self.hypothesis.derive(universe, name) for name in self.implied}
+        chi2 = self.misfit(residuals) + np.sum(u[:, self.measured] ** 2, axis=1)
+        return {name: np.broadcast_to(np.ravel(value), len(u)) for name, value in values.items()}, chi2
+
+    def best_values(self, u: Array, curve: Array | None = None) -> dict[str, float]:
+        """The parameters at one point, with the linear ones at their best."""
+        values, _ = self.outcome(u[None], curve, np.zeros((1, len(self.linear))))
+        return {name: float(value[0]) for name, value in values.items()}
+
+    def pulls(self, u: Array, curve: Array | None = None) -> tuple[list[Array], dict[str, tuple[Normal, float]]]:
+        """At one point: the whitened residuals of each data set, and each normal prior with its own."""
+        values, priors = self.best_values(u, curve), measurements(self.priors) | self._on_implied
+        with np.errstate(all="ignore"):
+            of_data = self.likelihood.pulls(self.universe(u[None], curve, {n: values[n] for n in self.linear}))
+        return of_data, {name: (prior, (prior.value - values[name]) / prior.sigma) for name, prior in priors.items()}
+
+
+@lru_cache(maxsize=8)
+def _products(H0: Uniform, r_d: Uniform) -> tuple[Array, Array]:
+    """Values of H0 r_d, and the share of the prior below each."""
+    products = np.geomspace(H0.low * r_d.low, H0.high * r_d.high, 4001)
+    low, high = _allowed(H0, r_d, np.sqrt(products[1:] * products[:-1]))
+    below = np.append(0.0, np.cumsum(np.log(high / low) * np.diff(products)))
+    return products, below / below[-1]
+
+
+def _allowed(H0: Uniform, r_d: Uniform, product: Array) -> tuple[Array, Array]:
+    return np.maximum(H0.low, product / r_d.high), np.minimum(H0.high, product / r_d.low)
+
+
+def _ruler(H0: Uniform, r_d: Uniform, u_H0: Array, u_r_d: Array) -> tuple[Array, Array]:
+    """Both scales, independent and uniform, drawn as their product and then as H0 given that.
+
+    BAO measure the product, which is a thin curved ridge in the scales themselves and is one variable here.
+    """
+    products, below = _products(H0, r_d)
+    product = np.interp(ndtr(u_r_d), below, products)
+    low, high = _allowed(H0, r_d, product)
+    drawn = low * (high / low) ** ndtr(u_H0)
+    return drawn, product / drawn

@@ -1,29 +1,51 @@
 """The array type, and the checks that turn a user's input into one."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..errors import InputError
+from ..frozen import frozen
 from ..limits import MAX_ROWS
 
 Array = NDArray[Any]
 
 
-def numbers(values: ArrayLike, what: str) -> Array:
-    """View `values` as floats; masked entries become NaN."""
+def numbers(values: Any, what: str, unit: str = "") -> Array:
+    """View `values` as floats in `unit`, converting from any Astropy unit that they carry.
+
+    Masked entries become NaN.
+    """
+    if isinstance(values, list | tuple) and any(hasattr(kind, "unit") for kind in set(map(type, values))):
+        values = [numbers(value, what, unit) for value in values]
     try:
-        if np.ma.isMaskedArray(values):
-            return np.asarray(np.ma.filled(np.ma.asarray(values, dtype=float), np.nan))
-        return np.asarray(values, dtype=float)
+        plain = np.asarray(getattr(values, "unmasked", values), dtype=float)
     except (TypeError, ValueError):
         raise InputError(f"{what} must hold numbers only, in rows of equal length.") from None
+    if isinstance(mask := getattr(values, "mask", None), np.ndarray | np.bool_) and mask.any():
+        plain = np.where(mask, np.nan, plain)
+    carried = getattr(values, "unit", None)
+    return plain if carried is None else converted(plain, carried, unit, what)
 
 
-def vector(values: ArrayLike, what: str, length: int | None = None) -> Array:
+def unit_of(values: Any) -> str:
+    return str(getattr(values, "unit", None) or "")
+
+
+def converted(values: Array, carried: Any, unit: str, what: str) -> Array:
+    """From the Astropy unit that they `carried`. A magnitude in any system is a magnitude."""
+    try:
+        return np.asarray(getattr(carried, "function_unit", carried).to(unit, values))
+    except (TypeError, ValueError):
+        wanted = f"cannot be converted to {unit}" if unit else "it must be a pure number"
+        raise InputError(f"{what} is in {carried}, {'which ' if unit else 'but '}{wanted}.") from None
+
+
+def vector(values: ArrayLike, what: str, length: int | None = None, unit: str = "") -> Array:
     """A read-only copy of `values`: finite floats in one dimension, `length` of them if given."""
-    array = np.atleast_1d(numbers(values, what))
+    array = np.atleast_1d(numbers(values, what, unit))
     if array.ndim != 1 or array.size == 0:
         raise InputError(f"{what} must be a non-empty list of numbers; its shape is {array.shape}.")
     if array.size > MAX_ROWS:
@@ -52,6 +74,13 @@ def require(good: Array, values: Array, what: str, rule: str) -> None:
         raise RowError(f"{what} {rule}, but is {values[row]:g}. Correct or remove it.", row)
 
 
-def frozen(array: Array) -> Array:
-    array.flags.writeable = False
-    return array
+def batched(function: Callable[[slice], Array], rows: int, size: int = 1024) -> Array:
+    """`function` of consecutive slices, joined. Its temporary arrays then stay in the processor's cache."""
+    first = function(slice(0, size))
+    if rows <= size:
+        return first
+    result = np.empty((rows, *first.shape[1:]))
+    result[:size] = first
+    for start in range(size, rows, size):
+        result[start : start + size] = function(slice(start, start + size))
+    return result

@@ -55,6 +55,11 @@ class Basis:
         offsets = np.outer(self._half_widths, chebyshev.chebpts1(self.size) + 1)
         return (np.array(self.edges[:-1])[:, None] + offsets).ravel()
 
+    @cached_property
+    def weights(self) -> Array:
+        """From values at the nodes to their whole integral."""
+        return np.outer(self._half_widths, _running_integral(self.size)[-1]).ravel()
+
     def _panels(self, x: Array) -> Iterator[tuple[Array, slice, float, Array]]:
         """For each panel in use: its rows of `x`, its nodes, its half width, and the polynomials at those rows."""
         panels = np.searchsorted(self.edges[1:-1], x)

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from scipy.linalg import blas, block_diag, lapack
 
 from ..errors import InputError
+from ..frozen import frozen
 from ..limits import MAX_MATRIX
 from .arrays import Array, numbers, require, vector
 from .threads import one_thread
@@ -70,10 +71,10 @@ def check_matrix_size(rows: int) -> None:
 class Dense(Covariance):
     """One array holds both L (below the diagonal and on it) and C (above it)."""
 
-    def __init__(self, cov: ArrayLike, rows: int, ours: bool = False) -> None:
+    def __init__(self, cov: ArrayLike, rows: int, ours: bool = False, unit: str = "") -> None:
         """A matrix that is `ours` is known to be symmetric, and may be overwritten."""
         check_matrix_size(rows)
-        given = numbers(cov, "The covariance")
+        given = numbers(cov, "The covariance", unit and f"({unit}) ({unit})")
         if given.shape != (rows, rows):
             raise InputError(f"The covariance has shape {given.shape}; {rows} rows need ({rows}, {rows}).")
         self.variance = vector(np.diagonal(given), "The variance")
@@ -120,12 +121,12 @@ class Dense(Covariance):
 
 
 class Diagonal(Covariance):
-    def __init__(self, sigma: ArrayLike, rows: int) -> None:
-        sigma = numbers(sigma, "The error")
+    def __init__(self, sigma: ArrayLike, rows: int, unit: str = "") -> None:
+        sigma = numbers(sigma, "The error", unit)
         self.sigma = vector(np.full(rows, sigma) if sigma.ndim == 0 else sigma, "The error", rows)
         require(self.sigma > 0, self.sigma, "The error", "must be positive")
         require(np.abs(np.log10(self.sigma)) < 100, self.sigma, "The error", "must be within 1e-100 to 1e100")
-        self.variance = self.sigma**2
+        self.variance = frozen(self.sigma**2)
         self.ln_determinant = float(np.log(self.variance).sum())
 
     def whiten(self, columns: Array) -> Array:
@@ -212,19 +213,23 @@ class Blocks(Covariance):
 
 
 def covariance(
-    rows: int, sigma: ArrayLike | None, cov: ArrayLike | Covariance | None, modes: ArrayLike | None = None
+    rows: int,
+    sigma: ArrayLike | None,
+    cov: ArrayLike | Covariance | None,
+    modes: ArrayLike | None = None,
+    unit: str = "",
 ) -> Covariance:
     """The covariance that a user's `sigma=` or `cov=`, and `modes=`, describe."""
     base: Covariance
     if sigma is not None and cov is None:
-        base = Diagonal(sigma, rows)
+        base = Diagonal(sigma, rows, unit)
     elif cov is not None and sigma is None:
-        base = cov if isinstance(cov, Covariance) else Dense(cov, rows)
+        base = cov if isinstance(cov, Covariance) else Dense(cov, rows, unit=unit)
     else:
         raise InputError("Give either sigma= (independent errors) or cov= (the total covariance), not both.")
     if modes is None:
         return base
-    modes = numbers(modes, "modes")
+    modes = numbers(modes, "modes", unit)
     if modes.ndim != 2 or len(modes) != rows or not np.isfinite(modes).all():
         raise InputError(f"modes must be a finite matrix of {rows} rows, with a column for each shared error.")
     return WithModes(base, modes)

@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from .arrays import Array
-from .weights import effective_size, normalised, resample
+from .weights import effective_size, ln_mean, normalised, resample
 
 FREEDOM = 12.0  # of the Student components, whose tails are heavier than the posterior's
-BATCH = 20_000
+GUARD, WIDER = 0.08, 2.0  # this share of the draws comes from the same components, so much wider
+POOR, GOOD = 0.08, 0.4  # effective shares of the draws: one that must be bettered, and one that need not be
 ROUNDS = 6  # of adaptation, whose draws are then thrown away
-MOST = 150  # batches
 
 
 @dataclass(frozen=True)
@@ -22,13 +22,19 @@ class Mixture:
 
     shares: Array
     means: Array
-    roots: Array  # Cholesky factors of the scale matrices
+    roots: Array  # square roots of the scale matrices
 
     @classmethod
-    def around(cls, points: Array, components: int, rng: np.random.Generator) -> "Mixture":
-        root = np.linalg.cholesky(np.atleast_2d(np.cov(points.T)) + 1e-12 * np.eye(points.shape[1]))
-        means = points[rng.choice(len(points), components, replace=False)]
-        return cls(np.full(components, 1 / components), means, np.tile(root, (components, 1, 1)))
+    def around(cls, points: Array, weights: Array, rng: np.random.Generator) -> "Mixture":
+        """A mixture fitted to weighted points."""
+        dimensions = points.shape[1]
+        components = int(np.clip(effective_size(weights) / (8 * dimensions), 1, min(2 * dimensions, 12)))
+        chosen, counts = np.unique(resample(weights, 2000, rng), return_counts=True)
+        points, weights = points[chosen], counts / counts.sum()
+        root = np.linalg.cholesky(np.cov(points.T, aweights=weights, bias=True) + 1e-12 * np.eye(dimensions))
+        means = points[rng.choice(len(points), components, replace=False, p=weights)]
+        start = cls(np.full(components, 1 / components), means, np.tile(root, (components, 1, 1)))
+        return start.refitted(points, weights, 6)
 
     def _ln_parts(self, x: Array) -> Array:
         dimensions = x.shape[1]
@@ -42,8 +48,13 @@ class Mixture:
 
     def ln_density(self, x: Array) -> Array:
         parts = self._ln_parts(x)
-        top = parts.max(axis=0)
+        top = parts.max(axis=0)  # scipy's logsumexp takes five times as long
         return top + np.log(np.exp(parts - top).sum(axis=0))
+
+    def guarded(self) -> "Mixture":
+        """With a wide copy of each component, which bounds the weights in the tails and so makes their error honest."""
+        shares = np.outer([1 - GUARD, GUARD], self.shares).ravel()
+        return Mixture(shares, np.vstack([self.means] * 2), np.vstack([self.roots, WIDER * self.roots]))
 
     def draw(self, size: int, rng: np.random.Generator) -> Array:
         counts, dimensions = rng.multinomial(size, self.shares), self.means.shape[1]
@@ -75,39 +86,55 @@ class Refined(NamedTuple):
     ln_evidence: float
     error: float
 
+    @property
+    def effective(self) -> float:
+        return effective_size(self.weights)
+
+    def thinned(self, size: int, rng: np.random.Generator) -> "Refined":
+        """No more points than `size`, with whole numbers for weights."""
+        chosen, counts = np.unique(resample(self.weights, size, rng), return_counts=True)
+        return self._replace(points=self.points[chosen], weights=counts.astype(float))
+
+    def trusted(self, wanted: int) -> bool:
+        """No few draws may carry the result."""
+        return bool(self.effective >= wanted and self.weights.max() < max(0.01, 10 / wanted))
+
 
 def refine(
-    ln_density: Callable[[Array], Array],
-    points: Array,
-    weights: Array,
+    target: Callable[[Array], tuple[Array, Array]],
+    mixture: Mixture,
     effective: int,
     rng: np.random.Generator,
-    report: Callable[[float], None],
+    most: int = 12,
+    report: Callable[[float], None] = lambda _: None,
 ) -> Refined:
-    """Sample an unnormalised density, starting from weighted `points`, until `effective` draws are in hand."""
-    points = points[resample(weights, 4000, rng)]
-    dimensions = points.shape[1]
-    mixture = Mixture.around(points, min(4 * dimensions, 32), rng).refitted(points, np.full(4000, 1 / 4000), 5)
+    """Sample an unnormalised density until `effective` draws are in hand, or the `most` batches are spent.
 
-    def batch() -> tuple[Array, Array]:
-        x = mixture.draw(BATCH, rng)
-        return x, ln_density(x) - mixture.ln_density(x)
-
-    for step in range(ROUNDS + dimensions // 2):
-        x, ln_weights = batch()
-        if effective_size(weights := normalised(ln_weights)) > 0.6 * BATCH:
-            break
-        weights = weights.clip(max=np.sort(weights)[-10])  # so that no stray point captures a component
-        mixture = mixture.refitted(x, weights / weights.sum(), 2)
-        report(0.4 * (step + 1) / (ROUNDS + dimensions // 2))
-
-    batches: list[tuple[Array, Array]] = []
-    size = 0.0
-    while size < effective and len(batches) < MOST:
-        batches.append(batch())
-        ln_weights = np.concatenate([ln_weight for _, ln_weight in batches])
-        size = effective_size(weights := normalised(ln_weights))
-        report(0.4 + 0.6 * min(1, max(size / effective, len(batches) / MOST)))
-    ln_evidence = ln_weights.max() - np.log(weights.max() * len(weights))
-    error = np.sqrt(1 / size - 1 / len(weights))
-    return Refined(np.concatenate([x for x, _ in batches]), weights, float(ln_evidence), float(error))
+    `target` gives what each draw stands for, and the log of the density there. The `mixture` to draw from is
+    adapted for as long as that pays, and again if a later batch finds a tail that it covers too thinly.
+    """
+    dimensions, regrow = mixture.means.shape[1], len(mixture.shares) == 1
+    trial = int(np.clip(effective, 1000, 1500 + 30 * dimensions**2))
+    batches: list[tuple[Array, Array, Array]] = []
+    size, best, rounds = trial, 0.0, 0
+    while True:
+        x = (guarded := mixture.guarded()).draw(size, rng)
+        points, ln_density = target(x)
+        batches.append((x, points, ln_density - guarded.ln_density(x)))
+        x, points, ln_weights = map(np.concatenate, zip(*batches, strict=True))
+        reached = effective_size(weights := normalised(ln_weights))
+        share = reached / len(x)
+        report(min(1, max(reached / effective, len(batches) / most)))
+        if reached >= effective or len(batches) >= most:
+            return Refined(points, weights, *ln_mean(ln_weights))
+        wanted = (effective - reached) / share  # more draws, as things stand
+        pays = share < GOOD and ((len(batches) == 1 and share > 1.2 * best) or share < 0.5 * best or share < POOR)
+        if pays and rounds < ROUNDS + dimensions // 2 and wanted > trial:
+            weights = weights.clip(max=np.sort(weights)[-12])  # so that no stray point captures a component
+            if not weights.any():
+                weights = np.isfinite(ln_weights) + 1e-100
+            mixture = Mixture.around(x, weights, rng) if regrow else mixture.refitted(x, weights / weights.sum(), 3)
+            batches, best, rounds = [], max(best, share), rounds + 1
+            size = trial * (1 + rounds // 3)
+        else:
+            best, size = max(best, share), int(min(1.1 * wanted + 100, max(15_000, 2 * effective)))

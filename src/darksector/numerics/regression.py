@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from ..errors import InputError, count
 from ..limits import MAX_DRAWS, MAX_PROCESS, MAX_SEED, MAX_VALUES
-from .arrays import Array, numbers, require, vector
+from .arrays import Array, numbers, require, unit_of, vector
 from .covariance import Covariance, covariance, square_root
 from .hyperparameters import Search
 from .kernels import Kernel, Points
@@ -53,10 +53,11 @@ class GaussianProcess:
         alpha: Hyperparameter = None,
         marginalise: bool = False,
     ) -> None:
-        x = vector(x, "x")
-        points, noise = _points(x, order), covariance(len(x), sigma, cov)
+        self._unit = unit_of(x)
+        x = vector(x, "x", unit=self._unit)
+        points, noise = _points(x, order), covariance(len(x), sigma, cov, unit=unit_of(y))
         self._mean = mean
-        y = vector(y, "y", len(x)) - self._mean_at(points)
+        y = vector(y, "y", len(x), unit_of(y)) - self._mean_at(points)
         observations = Observations(points, y, noise)
 
         span = float(np.ptp(x)) or 1.0
@@ -87,6 +88,9 @@ class GaussianProcess:
         """The log marginal likelihood at the best hyperparameters, which are those of `kernel`."""
         return self._best[1]
 
+    def _places(self, x: ArrayLike) -> Array:
+        return vector(x, "x", unit=self._unit)
+
     def _mixture(self) -> Iterator[tuple[float, Conditioned]]:
         for weight, kernel in self._components:
             yield weight, self.conditioned if kernel is self.kernel else self._data.condition(kernel)[0]
@@ -105,7 +109,7 @@ class GaussianProcess:
     @one_thread()
     def predict(self, x: ArrayLike, order: int = 0) -> Prediction:
         """The mean and standard deviation of the function, or of one derivative."""
-        at = _points(vector(x, "x"), count(order, "order", 0, HIGHEST_ORDER))
+        at = _points(self._places(x), count(order, "order", 0, HIGHEST_ORDER))
         _check_size(len(at.x) * len(self.conditioned.points.x))
         parts = [(weight, *process.marginal(at.x, order)) for weight, process in self._mixture()]
         mean = sum(weight * centre for weight, centre, _ in parts)
@@ -114,7 +118,7 @@ class GaussianProcess:
 
     def joint(self, x: ArrayLike, orders: Sequence[int] = (0,)) -> tuple[Array, Array]:
         """The mean, (orders, points), and the covariance, (orders, points, orders, points)."""
-        at = _product(x, orders)
+        at = _product(self._places(x), orders)
         centres, cov = [], np.zeros((len(at.x), len(at.x)))
         for weight, process in self._mixture():
             centre, spread = process.joint(at)
@@ -127,7 +131,7 @@ class GaussianProcess:
 
     def draws(self, x: ArrayLike, orders: Sequence[int] = (0,), size: int = 1000, seed: int = 0) -> Array:
         """Joint draws, (size, orders, points)."""
-        at, rng = _product(x, orders), np.random.default_rng(count(seed, "seed", 0, MAX_SEED))
+        at, rng = _product(self._places(x), orders), np.random.default_rng(count(seed, "seed", 0, MAX_SEED))
         _check_size(count(size, "size", 1, MAX_DRAWS) * len(at.x))
         counts, parts = rng.multinomial(size, [weight for weight, _ in self._components]), []
         for number, (_, process) in zip(counts, self._mixture(), strict=True):
@@ -188,8 +192,7 @@ def _points(x: Array, order: ArrayLike) -> Points:
     return Points(x, order.astype(int))
 
 
-def _product(x: ArrayLike, orders: Sequence[int]) -> Points:
-    x = vector(x, "x")
+def _product(x: Array, orders: Sequence[int]) -> Points:
     if len(x) * len(orders) > MAX_PROCESS:
         raise InputError(f"A joint result is limited to {MAX_PROCESS:,} points times orders. Ask for fewer.")
     return _points(np.tile(x, len(orders)), np.repeat(orders, len(x)))

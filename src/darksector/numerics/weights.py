@@ -3,17 +3,24 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.special import logsumexp
 
 from .arrays import Array
 
 
 def normalised(ln_weights: Array) -> Array:
-    weights = np.exp(ln_weights - ln_weights.max())
+    weights = np.exp(ln_weights.clip(-1e300) - max(ln_weights.max(), -1e300))
     return np.asarray(weights / weights.sum())
 
 
 def effective_size(weights: Array) -> float:
     return float(weights.sum() ** 2 / (weights**2).sum())
+
+
+def ln_mean(ln_weights: Array) -> tuple[float, float]:
+    """The logarithm of the mean of independent weights, and its error."""
+    variance = 1 / effective_size(normalised(ln_weights)) - 1 / len(ln_weights)
+    return float(logsumexp(ln_weights, b=1 / len(ln_weights))), float(np.sqrt(max(variance, 0)))
 
 
 def resample(weights: Array, size: int, rng: np.random.Generator) -> Array:

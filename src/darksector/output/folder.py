@@ -2,9 +2,9 @@
 
 import shutil
 from contextlib import suppress
+from csv import QUOTE_ALL
 from itertools import count
 from pathlib import Path
-from tempfile import mkdtemp
 from typing import TYPE_CHECKING, Self
 
 from ..display import Section
@@ -18,25 +18,63 @@ if TYPE_CHECKING:
 
 DEFAULT = "darksector-results"
 SETTINGS = "settings.yaml"  # marks a folder that holds a finished run
+LOCK, DRAFT, PROGRESS = ".lock", ".draft", ".progress"
 
 
 class Folder:
-    """Use it in a `with` block. Given no path it takes the first default name that holds no results."""
+    """Use it in a `with` block, which claims it for the one run that `run` identifies.
 
-    def __init__(self, path: Path | None, force: bool, title: str) -> None:
-        defaults = (Path(DEFAULT + f"-{number}" * (number > 1)) for number in count(1))
-        self.path = path or next(one for one in defaults if force or not (one / SETTINGS).exists())
-        self.checkpoint = self.path / ".progress"
-        self._force, self._title = force, title
+    Given no path, it takes the first default name that holds no results and no other run's work.
+    """
+
+    def __init__(self, path: Path | None, force: bool, title: str, run: str) -> None:
+        self._given, self._force, self._title, self._run = path, force, title, run
         self._blocks: list[Block] = []
 
     def __enter__(self) -> Self:
-        with writing(self.path):
-            self._refuse_to_replace([Path(SETTINGS)])
-            self._new = not self.path.exists()
-            self.path.mkdir(parents=True, exist_ok=True)
-            self._draft = Path(mkdtemp(prefix=".draft-", dir=self.path))
-        return self
+        defaults = (Path(DEFAULT if number == 1 else f"{DEFAULT}-{number}") for number in count(1))
+        for path in [self._given] if self._given else defaults:
+            self.path = path
+            self.checkpoint, self._draft = self.path / PROGRESS / self._run, self.path / DRAFT
+            with writing(self.path):
+                if self._given:
+                    self._refuse_to_replace([Path(SETTINGS)])
+                if self._claim():
+                    return self
+        raise InputError(f"Another run is writing to {self.path}. Wait for it, or choose another --out.")
+
+    def _is_taken(self) -> bool:
+        unfinished = {path.name for path in self.checkpoint.parent.glob("*")}
+        return (self.path / SETTINGS).exists() or bool(unfinished and self._run not in unfinished)
+
+    def _claim(self) -> bool:
+        """The system holds the lock, so a run that is killed gives it up."""
+        from filelock import FileLock, Timeout
+
+        picky = not (self._given or self._force)
+        if picky and self._is_taken():
+            return False
+        self._new, self._lock = not self.path.exists(), FileLock(self.path / LOCK, blocking=False)
+        self.path.mkdir(parents=True, exist_ok=True)
+        try:
+            self._lock.acquire()
+        except Timeout:
+            return False
+        if picky and self._is_taken():  # by a run that ended just now
+            self._release()
+            return False
+        shutil.rmtree(self._draft, ignore_errors=True)
+        self._draft.mkdir()
+        return True
+
+    def _release(self) -> None:
+        self._lock.release()
+        with suppress(OSError):  # a folder goes only if it is empty
+            (self.path / LOCK).unlink(missing_ok=True)
+            if self.checkpoint.parent.exists():
+                self.checkpoint.parent.rmdir()
+            if self._new:
+                self.path.rmdir()
 
     def __exit__(self, failure: object, *_: object) -> None:
         try:
@@ -44,9 +82,7 @@ class Folder:
                 self._finish()
         finally:
             shutil.rmtree(self._draft, ignore_errors=True)
-            if self._new:
-                with suppress(OSError):  # it goes only if it is empty
-                    self.path.rmdir()
+            self._release()
 
     def _refuse_to_replace(self, names: list[Path]) -> None:
         for name in names:
@@ -70,13 +106,15 @@ class Folder:
 
     def text(self, name: str, text: str) -> None:
         with writing(self.path):
-            self.file(name).write_text(text, encoding="utf-8")
+            self.file(name).write_text(text, encoding="utf-8", errors="backslashreplace")
 
     def table(self, name: str, table: "Table") -> None:
-        from astropy.io.ascii import write
+        from astropy.io.ascii import Ecsv
 
-        with writing(self.path):
-            write(table, self.file(f"{name}.ecsv"), format="ecsv")
+        writer = Ecsv()
+        if table.columns[0].dtype.kind == "U":  # unquoted, a row that starts with # would be read as a comment
+            writer.data.splitter.quoting = QUOTE_ALL
+        self.text(f"{name}.ecsv", "\n".join(writer.write(table)) + "\n")
 
     def figure(self, name: str, figure: "Figure", caption: str) -> None:
         """Write a figure as PNG and PDF, and show it in the report."""

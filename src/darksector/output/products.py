@@ -1,13 +1,14 @@
 """The tables and figures that each kind of result leaves in its folder."""
 
-from collections.abc import Sequence
-from typing import Any
+import re
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from astropy.table import Table
 
 from .. import plots
 from ..display import Displayed
+from ..physics.quantities import OF_FUNCTION
 from ..plots.style import literal, panels
 from ..posterior.band import Band, stacked
 from ..posterior.posterior import Posterior
@@ -16,9 +17,10 @@ from ..studies.comparison import Comparison
 from ..studies.consistency import Consistency
 from ..studies.scans import Scan
 from ..studies.significance import Deviation, Significance
+from . import latex
 from .folder import Folder
 
-BANDS = "with its 68% and 95% bands, beside flat LCDM fitted to the same data"
+BANDS = "with its 68% and 95% bands, beside LCDM fitted to the same data"
 
 
 def _stem(quantity: str) -> str:
@@ -30,35 +32,47 @@ def _summary(folder: Folder, result: Displayed) -> None:
     folder.tell("Summary", *result.describe(), "Figures")
 
 
-def _sampled(folder: Folder, name: str, posterior: Posterior) -> None:
-    posterior.save_chains(folder.file(f"chains/{name}"))
-    folder.figure(f"triangle_{name}", plots.triangle(posterior), f"The parameters of {name}.")
+def _stems(names: Iterable[str]) -> list[str]:
+    """Names for files, which are safe and differ on every system."""
+    stems: list[str] = []
+    for name in names:
+        stem = re.sub(r"[^\w+.-]+", "_", name).strip("_.")[:80] or "model"
+        stems.append(f"{stem}_{len(stems) + 1}" if stem.lower() in map(str.lower, stems) else stem)
+    return stems
+
+
+def _band(folder: Folder, stem: str, posterior: Posterior, band: Band) -> None:
+    figure, ax = panels()
+    plots.quantity(posterior, band.name, band.z, ax[0, 0])
+    folder.table(stem, band.to_table())
+    folder.figure(stem, figure, f"{band.name}(z) {BANDS}.")
 
 
 def reconstruction(folder: Folder, posterior: Posterior, bands: Sequence[Band], shown: Sequence[Band]) -> None:
     posterior.save(folder.file("posterior.npz"))
     folder.tell("Summary", *posterior.describe(), "Quantities")
     for band, brief in zip(bands, shown, strict=True):
-        figure, ax = panels()
-        plots.quantity(posterior, band.name, band.z, ax[0, 0])
         folder.tell(*brief.describe())
-        folder.table(_stem(band.name), band.to_table())
-        folder.figure(_stem(band.name), figure, f"{band.name}(z) {BANDS}.")
+        _band(folder, _stem(band.name), posterior, band)
     if posterior.sampling:
-        _sampled(folder, "nodes", posterior)
+        posterior.save_chains(folder.file(f"chains/{posterior.settings['method']}"))
+    if posterior.settings["method"] == "nodes":
+        folder.figure("triangle_nodes", plots.triangle(posterior), "The parameters of the nodes.")
 
 
 def comparison(folder: Folder, result: Comparison) -> None:
     _summary(folder, result)
-    header = ("model", "ln_evidence", "ln_evidence_error", "ln_B", "ln_B_error", "verdict", "chi2_min", "delta_chi2")
-    fits = result.models.items()
-    rows: list[Any] = [(n, *f.ln_evidence, *f.ln_bayes, f.verdict, f.chi2_min, f.delta_chi2) for n, f in fits]
-    folder.table("evidence", Table(rows=rows, names=header))
-    rows = [(name, parameter, *found) for name, fit in fits for parameter, found in fit.parameters.items()]
-    folder.table("parameters", Table(rows=rows, names=("model", "parameter", "mean", "sigma")))
-    for name, fit in fits:
-        fit.posterior.save(folder.file(f"posterior_{name}.npz"))
-        _sampled(folder, name, fit.posterior)
+    folder.table("evidence", result.to_table())
+    folder.table("parameters", result.parameter_table())
+    folder.text("evidence.tex", latex.evidence(result))
+    folder.text("parameters.tex", latex.parameters(result))
+    for (name, fit), stem in zip(result.models.items(), _stems(result.models), strict=True):
+        fit.posterior.save(folder.file(f"posterior_{stem}.npz"))
+        fit.posterior.save_chains(folder.file(f"chains/{stem}"))
+        if function := fit.posterior.settings.get("function"):
+            _band(folder, f"function_{stem}", fit.posterior, fit.posterior.band(OF_FUNCTION[function]))
+        if fit.posterior.settings["method"] != "gp":
+            folder.figure(f"triangle_{stem}", plots.triangle(fit.posterior), f"The parameters of {name}.")
 
 
 def scan(folder: Folder, result: Scan) -> None:
@@ -86,7 +100,7 @@ def calibration(folder: Folder, result: Calibration) -> None:
 
 def deviation(folder: Folder, name: str, test: Deviation, caption: str) -> None:
     levels = np.quantile(test.mocks, [0.025, 0.975], axis=0)
-    meta = {"local_sigma": test.local_sigma, "global_p": test.global_p, "is_bound": test.rank.bound}
+    meta = {"local_sigma": test.local_sigma, "global_p": test.global_p, **test.rank.summary()}
     folder.table(
         name, Table([test.grid, test.observed, *levels], names=("z", "observed", "mock_lo95", "mock_hi95"), meta=meta)
     )
@@ -109,8 +123,14 @@ def significance(folder: Folder, result: Significance) -> None:
 
 def consistency(folder: Folder, result: Consistency, quantities: Sequence[str]) -> None:
     _summary(folder, result)
-    rows = [(name, probe.cost, probe.p, probe.rank.sigma, probe.rank.bound) for name, probe in result.probes.items()]
-    folder.table("tension", Table(rows=rows, names=("data", "chi2_cost", "p", "sigma", "is_bound")))
+    rows = [
+        (name, probe.cost, probe.p, probe.rank.sigma, *probe.rank.summary().values())
+        for name, probe in result.probes.items()
+    ]
+    folder.table(
+        "tension",
+        Table(rows=rows, names=("data", "chi2_cost", "p", "sigma", "p_error", "p_upper", "is_bound", "mocks")),
+    )
     fits = {"all": result.posterior} | {f"without {name}": probe.without for name, probe in result.probes.items()}
     z = np.linspace(0, result.posterior.z_max, 101)
     for quantity in quantities:

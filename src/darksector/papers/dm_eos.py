@@ -195,7 +195,9 @@ def _calibrated(work: Reproduction) -> None:
     full = "cc31 desi-dr2 pantheon+"
     recipe = "The calibrated recipe uses every BAO row, frees M_B and r_d, and compares each probe as it was measured."
     work.folder.tell(
-        Section("Is dark matter cold?", [recipe, "It assumes Planck's Omega_DE and Omega_b, and w_DE = -1."])
+        Section(
+            "Is dark matter cold?", [recipe, "It assumes Omega_DE = 0.685 ± 0.03, Planck's Omega_b, and w_DE = -1."]
+        )
     )
     bands = {names: band_panel(work.fit(names), "w_dm", Z, (-1.5, 1.5)) for names in TABLE_5}
     work.figure("calibrated", "w_DM(z) under the calibrated recipe.", 3, bands)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from hashlib import sha256
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -99,16 +98,7 @@ class Reproduction(Displayed):
         return posterior
 
     def compare(self, names: str, **options: Any) -> Comparison:
-        """The nodes against LCDM, kept so that an interrupted run resumes."""
-        key = sha256(f"{ds.__version__} {names} {options} {self.seed}".encode()).hexdigest()[:32]
-        paths, data = (
-            {name: self.folder.checkpoint / f"{key}-{name}.npz" for name in ("lcdm", "nodes")},
-            self.load(names),
-        )
-        if not all(path.exists() for path in paths.values()):
-            for name, fit in ds.compare(data, "nodes", **options, **self.keywords()).models.items():
-                fit.posterior.save(paths[name])
-        return Comparison.of({name: ds.Posterior.load(path) for name, path in paths.items()})
+        return ds.compare(self.load(names), "nodes", **options, **self.keywords())
 
     def figure(self, number: str, caption: str, columns: int, titled: Mapping[str, Panel]) -> None:
         """A figure of titled panels, filled row by row, and a table of all that they show."""
@@ -166,5 +156,5 @@ def conclusion(label: str, test: Any) -> str:
     words = "too common in LCDM to be a detection" if test.global_p > 0.05 else "rare in LCDM, and worth a closer look"
     return (
         f"{label}: the largest deviation is {test.local_sigma:.1f} sigma locally and {sigma} globally "
-        f"(p {'= ' * (not test.rank.bound)}{p}), {words}."
+        f"(p {'' if test.rank.bound else '= '}{p}), {words}."
     )

@@ -1,168 +1,230 @@
 """Parametric models: the rivals in a comparison, and the truths behind mocks."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from inspect import Parameter, signature
+from inspect import signature
+from typing import Any, get_args
 
 import numpy as np
 
 from ..errors import InputError, choose
+from ..frozen import Frozen
 from ..numerics.arrays import Array
 from ..numerics.chebyshev import Basis
-from .assumptions import DEFAULTS, SCALES
+from ..numerics.streams import code_of, digest, stream
 from .background import Background
-from .curves import Curves, fine_basis
-from .quantities import Value
+from .functions import Function, constants, evolve
+from .grid import Grid, fine_basis
+from .parameters import PARAMETERS, SHARED, declared_priors
+from .priors import Normal, Prior, Value, Values
+from .resolution import resolved
+from .universe import Hypothesis, Universe, closure, uniform_parts
 
-Values = Mapping[str, Value]
+DENSITIES = ("omega_m", "omega_b", "omega_de", "omega_k")
+TODAY = Grid(Basis((0.0, 1e-12), 2))
 
-OMEGA_M = 1 - DEFAULTS["omega_de"].value
-OMEGA_B = DEFAULTS["omega_b"].value
-OMEGA_M_PRIOR = (0.1, 0.5)  # arXiv:2505.09470, section III.2
-FIDUCIAL = {"H0": 67.36, "M_B": -19.42, "r_d": 147.09}  # the scales of a mock unless stated
+
+def arguments(function: Callable[..., Any], skip: int = 1) -> dict[str, float]:
+    """The names that a user's function takes, each with its default or NaN."""
+    taken = list(signature(function).parameters.values())[skip:]
+    return {one.name: np.nan if one.default is one.empty else one.default for one in taken}
 
 
 class Integrated(ABC):
-    """An E(z) that has no closed form, and is found by integrating on a basis."""
+    """An E(z) that follows from one function of redshift by the continuity equations."""
+
+    function: Function
 
     @property
-    @abstractmethod
     def defaults(self) -> dict[str, float]:
-        """Every parameter, with its value in LCDM."""
+        """Every parameter, with its value in LCDM where that is known."""
+        return constants(self.function)
 
     @abstractmethod
-    def on(self, basis: Basis, values: Values) -> Array:
-        """E at the nodes of the basis."""
+    def curve(self, grid: Grid, values: Values) -> Array:
+        """The function at the nodes."""
+
+
+@dataclass(frozen=True)
+class Formula(Integrated):
+    function: Function
+    formula: Callable[..., Array]
+
+    @cached_property
+    def _own(self) -> dict[str, float]:
+        return arguments(self.formula)
+
+    @property
+    def defaults(self) -> dict[str, float]:
+        return self._own | constants(self.function)
+
+    def curve(self, grid: Grid, values: Values) -> Array:
+        z = np.append(0.0, grid.z)
+        curve = np.atleast_2d(self.formula(z, **{name: values[name] for name in self._own}) + 0 * z)
+        return curve[:, 1:] / curve[:, :1] if self.function == "rho_de" else curve[:, 1:]
+
+
+@dataclass(frozen=True)
+class Drawn(Integrated):
+    """A function whose values an engine draws."""
+
+    function: Function
+
+    def curve(self, grid: Grid, values: Values) -> Array:
+        return np.asarray(values["curve"])
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
-    """An expansion history `E(z, **parameters)`, with a uniform prior (low, high) on each free parameter.
+class Model(Frozen, Hypothesis):
+    """An expansion history `E(z, **parameters)`, with a prior on each free parameter: (low, high), or a Normal.
 
-    `E` must broadcast: z has shape (points,) and each parameter (batch, 1). Where it is NaN or not
-    positive, the history is unphysical. `values` fixes parameters; the others take the defaults of `E`.
+    `E` must broadcast: z has shape (points,) and each parameter (batch, 1). If it is not `vectorised`, each is one
+    number. Where E is NaN or not positive, the history is unphysical. `values` fixes parameters; the others take
+    the defaults of `E`. Each of `derived` is a function of parameters, by name, to be reported with them.
+
+    E is written without radiation and, unless it names `omega_k`, without curvature: `universe` adds them.
     """
 
     name: str
     E: Callable[..., Array] | Integrated
-    priors: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    priors: Mapping[str, Any] = field(default_factory=dict)
     values: Mapping[str, float] = field(default_factory=dict)
     kinks: tuple[float, ...] = ()  # redshifts where E or one of its derivatives jumps
+    derived: Mapping[str, Callable[..., Value]] = field(default_factory=dict)
+    vectorised: bool = True
 
     def __post_init__(self) -> None:
-        for name in self.values:
-            choose(name, [*self._defaults, *SCALES], f"parameter of {self.name}")
-        for name, prior in self.priors.items():
-            choose(name, self._defaults, f"parameter of {self.name}")
-            if np.shape(prior) != (2,) or not -np.inf < prior[0] < prior[1] < np.inf:
-                raise InputError(f"The prior on {name} must be a finite range (low, high), not {prior!r}.")
+        super().__post_init__()
+        known = {**self._defaults, **SHARED}
+        for name in (*self.values, *self._priors, *(n for f in self.derived.values() for n in arguments(f, 0))):
+            choose(name, known, f"parameter of {self.name}")
+        if taken := self.derived.keys() & {*known, *PARAMETERS}:
+            raise InputError(f"{min(taken)} is a parameter already. Give the derived one another name.")
+
+    @classmethod
+    def of(
+        cls, function: Function, formula: Callable[..., Array], priors: Mapping[str, Any] = {}, **options: Any
+    ) -> "Model":
+        """A model from `formula(z, **parameters)` for w_de, w_dm, xi or rho_de. It gains the parameter omega_m."""
+        choose(function, get_args(Function), "function")
+        name = options.pop("name", getattr(formula, "__name__", function).replace("<lambda>", function))
+        return cls(name, Formula(function, formula), {"omega_m": PARAMETERS["omega_m"].prior, **priors}, **options)
 
     def __str__(self) -> str:
-        values = self.complete({}) | dict(self.values)
+        values = self._defaults | dict(self.values)
         return f"{self.name} ({', '.join(f'{name} = {value:g}' for name, value in values.items())})"
 
     @cached_property
     def _defaults(self) -> dict[str, float]:
-        if isinstance(self.E, Integrated):
-            return self.E.defaults
-        arguments = list(signature(self.E).parameters.values())[1:]
-        return {a.name: np.nan if a.default is Parameter.empty else a.default for a in arguments}
+        own = self.E.defaults if isinstance(self.E, Integrated) else arguments(self.E)
+        return own | {name: SHARED[name].fiducial for name in own.keys() & SHARED.keys() if np.isnan(own[name])}
+
+    @cached_property
+    def _priors(self) -> dict[str, Prior]:
+        return declared_priors(self.priors)
 
     @property
     def breaks(self) -> tuple[float, ...]:
         return tuple(np.log1p(self.kinks).tolist())
 
+    def names(self, parameter: str) -> bool:
+        return parameter in self._defaults
+
     def fixing(self, **values: float) -> "Model":
-        """This model with some parameters fixed. H0, M_B and r_d set the scales of its mocks."""
+        """This model with some parameters fixed: its own, or those that any model has, such as H0 and omega_k."""
         priors = {name: prior for name, prior in self.priors.items() if name not in values}
         return replace(self, priors=priors, values={**self.values, **values})
 
-    def complete(self, values: Values) -> dict[str, Value]:
-        """Every argument of E: as given, else as fixed, else its default."""
-        return {name: values.get(name, self.values.get(name, default)) for name, default in self._defaults.items()}
+    def identity(self) -> str:
+        """A hash of what it computes, at fixed draws from its priors."""
+        draws = {name: prior.at(stream(0, name).standard_normal((16, 1))) for name, prior in self._priors.items()}
+        universe = self.universe(Grid.around(fine_basis(), True), self.fiducial(["ombh2"]) | draws)
+        derived = [(name, code_of(function)) for name, function in self.derived.items()]
+        return digest(self.name, self._priors, self.values, self.kinks, universe.E, code_of(self.E), *derived)
 
-    def scale(self, name: str) -> float:
-        return self.values.get(name, FIDUCIAL[name])
+    def declared(self, early: bool) -> dict[str, Prior]:
+        if early and (computed := {"r_d", "omega_b"} & {*self.values, *self.priors}):
+            raise InputError(f"With early-universe data {min(computed)} is computed, so {self.name} cannot set it.")
+        own: dict[str, Prior] = {
+            name: SHARED[name].default() if name in SHARED and SHARED[name].prior else Normal(default)
+            for name, default in self._defaults.items()
+            if not (early and name in ("omega_b", "r_d"))
+        }
+        return own | self._priors | {name: Normal(value) for name, value in self.values.items()}
 
-    def ln_E(self, basis: Basis, values: Values) -> Array:
-        """ln E at the nodes, a row for each set of parameters; not finite where unphysical."""
-        values = self.complete(values)
+    def implied(self, early: bool) -> list[str]:
+        closure = ["omega_de"] if self.names("omega_m") and not self.names("omega_de") else []
+        early_ones = (name for name in super().implied(early) if name != "omega_m" or not self.names(name))
+        return [*early_ones, *closure, *self.derived]
+
+    def derive(self, universe: Universe, name: str) -> Value:
+        if name not in self.derived:
+            return universe[name]
+        function = self.derived[name]
+        given = {one: universe[one] for one in arguments(function, 0)}
+        return (function if self.vectorised else np.vectorize(function))(**given)
+
+    def universe(self, grid: Grid, values: Values) -> Universe:
+        """Curvature and radiation take their share of today's density from all that E describes.
+
+        E is given densities relative to what is left, so this is exact for any fluids that ignore each other.
+        """
+        values = {**self._defaults, **self.values, **values}
+        if grid.early:
+            values["omega_b"] = values["ombh2"] * (100 / values["H0"]) ** 2
+        added = {**values, "omega_k": 0.0} if self.names("omega_k") else values
         with np.errstate(all="ignore"):
-            E = self.E.on(basis, values) if isinstance(self.E, Integrated) else self.E(np.expm1(basis.nodes), **values)
-            return np.atleast_2d(np.log(E))
+            if not grid.early and not np.any(added["omega_k"]):
+                return Universe(grid, self._expansion(grid, values), values)
+            share = closure(added, grid.early)
+            E = self._expansion(grid, values | {name: values[name] / share for name in DENSITIES if self.names(name)})
+            return Universe(grid, np.sqrt(share * E**2 + uniform_parts(added, grid.z, grid.radiation)), values)
 
-    def assumed(self, values: Values) -> dict[str, Value]:
-        """The assumptions that this model's parameters settle."""
-        values = self.complete(values)
-        settled = {name: values[name] for name in DEFAULTS if name in values}
-        return settled | ({"omega_de": 1 - values["omega_m"]} if "omega_m" in values else {})
+    def _expansion(self, grid: Grid, values: Values) -> Array:
+        def evaluate(given: Values) -> Array:
+            if isinstance(self.E, Integrated):
+                return evolve(self.E.function, grid, self.E.curve(grid, given), given)
+            return self.E(grid.z.copy(), **{name: given[name] for name in self._defaults})
+
+        if self.vectorised:
+            E = evaluate(values)
+        else:
+            table = np.column_stack(np.broadcast_arrays(0.0, *(values[name] for name in self._defaults)))
+            distinct, rows = np.unique(table, axis=0, return_inverse=True)
+            E = np.full((len(distinct), len(grid.z)), np.nan)
+            for row, (_, *point) in zip(E, distinct.tolist(), strict=True):
+                found = np.ravel(evaluate(dict(zip(self._defaults, point, strict=True))))
+                row[: len(found)] = found  # a solver that gives up returns fewer
+            E = E[rows]
+        batch = max(np.shape(value)[0] if np.ndim(value) else 1 for value in values.values())
+        return np.broadcast_to(np.where(E > 0, E, np.nan), (batch, len(grid.z)))
 
     def check(self, free: Values) -> None:
-        """Refuse a model that lacks a value, or whose E(0) is not 1 with these `free` parameters."""
-        values = self.complete(free)
+        """Refuse a model that lacks a value, cannot be evaluated, or has no E(0) = 1 with these `free` parameters."""
+        values = self.fiducial() | dict(free)
         if missing := [name for name, value in values.items() if np.isnan(value).any()]:
             raise InputError(f"Model {self.name} has no value for {', '.join(missing)}. Give a prior or fix it.")
-        today = self.ln_E(Basis((0.0, 1e-12), 2), free)
-        if np.any(np.abs(today[np.isfinite(today)]) > 1e-3):
+        try:
+            today = self.universe(TODAY, values).E
+        except (TypeError, ValueError) as error:
+            cure = " If it takes one set of parameters at a time, add vectorised=False." if self.vectorised else ""
+            raise InputError(f"Model {self.name} cannot be evaluated ({error}).{cure}") from error
+        if np.any(np.abs(today - 1) > 1e-3):
             raise InputError(f"Model {self.name} must have E(0) = 1: return H(z) / H0.")
+
+    def fiducial(self, shared: Iterable[str] = ()) -> dict[str, Value]:
+        """The one point that the fixed and default parameters give, with these `shared` ones."""
+        needed = {name: SHARED[name].fiducial for name in ("H0", "omega_k", *shared)}
+        fixed = {name: value for name, value in self.values.items() if name in needed or name not in SHARED}
+        return {**needed, **self._defaults, **fixed}
+
+    def truth(self, values: Values, early: bool = False) -> Universe:
+        """The universe at one point, on a grid fine enough for it."""
+        start = Grid.around(fine_basis(self.breaks), early, self.breaks)
+        return self.universe(resolved(start, lambda grid: self.universe(grid, values).E), values)
 
     def background(self, z: Array) -> Background:
         """The one history that the fixed and default parameters give."""
-        basis = fine_basis(self.breaks)
-        return Curves(basis, self.ln_E(basis, {}), np.array([self.scale("H0")])).background(np.asarray(z, float))
-
-
-def lcdm(z: Array, omega_m: Value = OMEGA_M) -> Array:
-    return np.sqrt(omega_m * ((1 + z) ** 3 - 1) + 1)
-
-
-def lcdm_background(z: Array, omega_m: float, H0: float) -> Background:
-    basis = fine_basis()
-    return Curves(basis, np.log(lcdm(np.expm1(basis.nodes), omega_m))[None], np.array([H0])).background(z)
-
-
-def cpl(z: Array, omega_m: Value = OMEGA_M, w0: Value = -1.0, wa: Value = 0.0) -> Array:
-    """w_DE = w0 + wa z / (1+z)."""
-    dark_energy = np.exp(3 * (1 + w0 + wa) * np.log1p(z) - 3 * wa * z / (1 + z))
-    return np.sqrt(omega_m * (1 + z) ** 3 + (1 - omega_m) * dark_energy)
-
-
-def wcdm(z: Array, omega_m: Value = OMEGA_M, w_de: Value = -1.0) -> Array:
-    return cpl(z, omega_m, w_de)
-
-
-def friedmann(z: Array, omega_b: Value, dark_matter: Array, dark_energy: Value) -> Array:
-    """E from the densities; NaN where dark matter's is negative."""
-    return np.sqrt(omega_b * (1 + z) ** 3 + np.where(dark_matter < 0, np.nan, dark_matter) + dark_energy)
-
-
-def wdm(z: Array, omega_m: Value = OMEGA_M, w_dm: Value = 0.0, omega_b: Value = OMEGA_B) -> Array:
-    """Dark matter with a constant equation of state, and a cosmological constant."""
-    return friedmann(z, omega_b, (omega_m - omega_b) * (1 + z) ** (3 * (1 + w_dm)), 1 - omega_m)
-
-
-def interacting(z: Array, omega_m: Value = OMEGA_M, xi: Value = 0.0, omega_b: Value = OMEGA_B) -> Array:
-    """A vacuum fed by dark matter at the rate Q = 3 xi H rho_DE, so that rho_DE ~ (1+z)^(-3 xi)."""
-    vacuum, lost = (1 - omega_m) * (1 + z) ** (-3 * xi), xi / (1 + xi)
-    dark_matter = (omega_m - omega_b + lost * (1 - omega_m)) * (1 + z) ** 3 - lost * vacuum
-    return friedmann(z, omega_b, dark_matter, vacuum)
-
-
-MODELS = {
-    model.name: model
-    for model in (
-        Model("lcdm", lcdm, {"omega_m": OMEGA_M_PRIOR}),
-        Model("wcdm", wcdm, {"omega_m": OMEGA_M_PRIOR, "w_de": (-3, 0)}),
-        Model("cpl", cpl, {"omega_m": OMEGA_M_PRIOR, "w0": (-3, 1), "wa": (-3, 2)}),
-        Model("wdm", wdm, {"omega_m": OMEGA_M_PRIOR, "w_dm": (-1, 1)}),
-        Model("interacting", interacting, {"omega_m": OMEGA_M_PRIOR, "xi": (-0.5, 0.5)}),
-    )
-}
-
-
-def model(which: str | Model, **values: float) -> Model:
-    """A built-in model by name, with any of its parameters fixed."""
-    found = which if isinstance(which, Model) else MODELS[choose(which, MODELS, "model")]
-    return found.fixing(**values) if values else found
+        return self.truth(self.fiducial()).curves().background(np.asarray(z, float))

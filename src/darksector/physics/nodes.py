@@ -1,33 +1,38 @@
-"""Models in which one function of redshift is free, and is described by its heights at a few nodes."""
+"""A function of redshift that is described by its heights at a few nodes."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Literal
 
 import numpy as np
 
 from ..numerics.arrays import Array
-from ..numerics.chebyshev import Basis
-from .models import OMEGA_B, OMEGA_M, Integrated, Values, friedmann
+from .functions import Function, constants
+from .grid import Grid
+from .models import Integrated
+from .parameters import PARAMETERS
+from .priors import Values
 
-Function = Literal["w_dm", "w_de", "xi"]
 Join = Literal["gp", "linear", "bins"]
-
-IN_LCDM = {"w_dm": 0.0, "w_de": -1.0, "xi": 0.0}
+FADE = 0.5  # in ln(1+z)
 
 
 @dataclass(frozen=True)
 class NodeCurve(Integrated):
-    """A `function` through nodes at the redshifts `at`. xi is the coupling in Q = 3 xi H rho_DE."""
+    """A `function` through nodes at the redshifts `at`. The first node of rho_de is today's, where it is 1.
+
+    Beyond the redshift `fades`, the curve returns to its value in LCDM, so that recombination is as usual.
+    """
 
     function: Function
     at: tuple[float, ...]
     join: Join
     length: float  # of the Gaussian process, in z
+    fades: float | None = None
 
-    @property
+    @cached_property
     def names(self) -> list[str]:
-        return [f"{self.function}_{number}" for number in range(1, len(self.at) + 1)]
+        return [f"{self.function}_{number + 1}" for number in range(self.function == "rho_de", len(self.at))]
 
     @property
     def kinks(self) -> tuple[float, ...]:
@@ -46,30 +51,18 @@ class NodeCurve(Integrated):
 
     @property
     def defaults(self) -> dict[str, float]:
-        background = {} if self.function == "w_de" else {"w_de": -1.0}
-        heights = dict.fromkeys(self.names, IN_LCDM[self.function])
-        return {"omega_m": OMEGA_M, **heights, "omega_b": OMEGA_B, **background}
+        heights = dict.fromkeys(self.names, PARAMETERS[self.function].fiducial)
+        return {"omega_m": PARAMETERS["omega_m"].fiducial} | heights | constants(self.function)
 
-    def on(self, basis: Basis, values: Values) -> Array:
-        """Each density follows its continuity equation. Baryons are kept apart, and are always cold."""
-        function, (z, weights, integral) = self.function, _tables(self, basis)
-        heights = np.column_stack(np.broadcast_arrays(*(values[n] for n in self.names))) - IN_LCDM[function]
-        growth = np.exp(heights @ integral)
-        omega_m, omega_b, volume = values["omega_m"], values["omega_b"], (1 + z) ** 3
-        dark_matter = (omega_m - omega_b) * volume
-        dark_energy = (1 - omega_m) * volume ** (1 + values.get("w_de", -1.0))
-        if function == "w_dm":
-            dark_matter = dark_matter * growth
-        elif function == "w_de":
-            dark_energy = dark_energy * growth
-        else:
-            dark_energy = dark_energy / growth
-            dark_matter = dark_matter + volume * basis.integrate(3 * (heights @ weights) * dark_energy / volume)
-        return friedmann(z, omega_b, dark_matter, dark_energy)
+    def curve(self, grid: Grid, values: Values) -> Array:
+        usual = PARAMETERS[self.function].fiducial
+        heights = np.column_stack(np.broadcast_arrays(*(values[name] for name in self.names)))
+        return usual + (heights - usual) @ _weights(self, grid)
 
 
 @lru_cache(maxsize=16)
-def _tables(curve: NodeCurve, basis: Basis) -> tuple[Array, Array, Array]:
-    """At the nodes of a basis: z, the curve's weights, and three times their integral over ln(1+z)."""
-    weights = curve.weights(z := np.expm1(basis.nodes))
-    return z, weights, 3 * basis.integrate(weights)
+def _weights(curve: NodeCurve, grid: Grid) -> Array:
+    weights = curve.weights(grid.z)[-len(curve.names) :]
+    if curve.fades is None:
+        return weights
+    return weights * np.exp(-(((grid.x - np.log1p(curve.fades)).clip(0) / FADE) ** 2))

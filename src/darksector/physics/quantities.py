@@ -1,6 +1,7 @@
 """Every quantity, written once as a function of a Background and of what must be assumed.
 
-Densities and pressures are in units of today's critical density. A prime is d/dz.
+Densities and pressures are in units of today's critical density. Their total, rho, leaves out curvature and
+radiation. A prime is d/dz.
 """
 
 from collections.abc import Callable, Mapping
@@ -12,10 +13,9 @@ import numpy as np
 
 from ..errors import InputError, choose
 from ..numerics.arrays import Array, numbers
-from .assumptions import DEFAULTS
 from .background import Background, C
-
-Value = Array | float
+from .parameters import ASSUMED
+from .priors import Value
 
 
 def D_V(bg: Background) -> Array:
@@ -39,25 +39,30 @@ def jerk(bg: Background) -> Array:
 
 
 def Om(bg: Background) -> Array:
-    """(E^2 - 1) / ((1+z)^3 - 1), which is Omega_m in LCDM; today, its limit 2 E'/3."""
+    """(rho - rho(0)) / ((1+z)^3 - 1), which is Omega_m in LCDM; today, its limit rho'/3."""
     today = bg.z < 1e-8
-    ratio = (bg.E**2 - 1) / np.where(today, 1, (1 + bg.z) ** 3 - 1)
-    return np.where(today, 2 * bg.E * bg.dE / 3, ratio) if today.any() else ratio
+    ratio = (bg.density - bg.density_today) / np.where(today, 1, (1 + bg.z) ** 3 - 1)
+    return np.where(today, bg.d_density / 3, ratio) if today.any() else ratio
 
 
 def pressure(bg: Background) -> Array:
-    """The total pressure, 2 (1+z) E E'/3 - E^2."""
-    return bg.E * (2 / 3 * (1 + bg.z) * bg.dE - bg.E)
+    """The total pressure, (1+z) rho'/3 - rho."""
+    return (1 + bg.z) / 3 * bg.d_density - bg.density
 
 
-def rho_de(bg: Background, omega_de: Value) -> Array:
-    """What is left for dark energy if all matter is cold and conserved: E^2 - (1 - Omega_DE)(1+z)^3."""
-    return bg.E**2 - (1 - omega_de) * (1 + bg.z) ** 3
+def rho_de(bg: Background, omega_m: Value) -> Array:
+    """What is left for dark energy if all matter is cold and conserved: rho - Omega_m (1+z)^3."""
+    return bg.density - omega_m * (1 + bg.z) ** 3
 
 
-def w_de(bg: Background, omega_de: Value) -> Array:
+def f_de(bg: Background, omega_m: Value) -> Array:
+    """rho_de over its value today."""
+    return rho_de(bg, omega_m) / (bg.density_today - omega_m)
+
+
+def w_de(bg: Background, omega_m: Value) -> Array:
     """Dark energy's equation of state if it has all the pressure."""
-    return pressure(bg) / rho_de(bg, omega_de)
+    return pressure(bg) / rho_de(bg, omega_m)
 
 
 def _conserved_de(bg: Background, omega_de: Value, w_de: Value) -> Array:
@@ -65,7 +70,7 @@ def _conserved_de(bg: Background, omega_de: Value, w_de: Value) -> Array:
 
 
 def _conserved_dm(bg: Background, omega_de: Value, omega_b: Value, w_de: Value) -> Array:
-    return bg.E**2 - omega_b * (1 + bg.z) ** 3 - _conserved_de(bg, omega_de, w_de)
+    return bg.density - omega_b * (1 + bg.z) ** 3 - _conserved_de(bg, omega_de, w_de)
 
 
 def w_dm(bg: Background, omega_de: Value, omega_b: Value, w_de: Value) -> Array:
@@ -80,18 +85,23 @@ def _coupled_de(bg: Background, w_de: Value) -> Array:
 
 
 def _coupled_dm(bg: Background, omega_b: Value, w_de: Value) -> Array:
-    return bg.E**2 - omega_b * (1 + bg.z) ** 3 - _coupled_de(bg, w_de)
+    return bg.density - omega_b * (1 + bg.z) ** 3 - _coupled_de(bg, w_de)
 
 
 def _transfer(bg: Background, w_de: Value) -> Array:
     """Q / 3H, from dark energy's continuity equation: (1 + w) rho_DE - (1+z) rho_DE'/3."""
-    pressure_slope = 2 / 3 * ((1 + bg.z) * (bg.E * bg.d2E + bg.dE**2) - 2 * bg.E * bg.dE)
+    pressure_slope = ((1 + bg.z) * bg.d2_density - 2 * bg.d_density) / 3
     return (1 + w_de) * _coupled_de(bg, w_de) - (1 + bg.z) * pressure_slope / (3 * w_de)
 
 
 def Q(bg: Background, w_de: Value) -> Array:
     """kappa^2 Q / [H0^3 (1+z)^6], positive from dark matter to dark energy (arXiv:2505.04336, equation 8)."""
     return 9 * bg.E * _transfer(bg, w_de) / (1 + bg.z) ** 6
+
+
+def xi(bg: Background, w_de: Value) -> Array:
+    """The coupling in Q = 3 xi H rho_DE."""
+    return _transfer(bg, w_de) / _coupled_de(bg, w_de)
 
 
 def w_dm_eff(bg: Background, omega_b: Value, w_de: Value) -> Array:
@@ -101,7 +111,7 @@ def w_dm_eff(bg: Background, omega_b: Value, w_de: Value) -> Array:
 
 def w_de_eff(bg: Background) -> Array:
     """w_DE - Q / (3 H rho_DE) (arXiv:2505.04336, equation 7). It is the same for every constant w_DE."""
-    return -1 - _transfer(bg, -1.0) / _coupled_de(bg, -1.0)
+    return -1 - xi(bg, -1.0)
 
 
 @dataclass(frozen=True)
@@ -114,10 +124,11 @@ class Quantity:
     unit: str = ""
     in_lcdm: float | None = None  # its value, where every LCDM universe has the same one
     denominator: Callable[..., Array] | None = None  # a density whose zero is a pole; same arguments
+    runs_away: bool = False  # its band flares where the data end; true of any that has a constant `in_lcdm`
 
     @cached_property
     def assumes(self) -> tuple[str, ...]:
-        return tuple(name for name in list(signature(self.function).parameters)[1:] if name in DEFAULTS)
+        return tuple(name for name in list(signature(self.function).parameters)[1:] if name in (*ASSUMED, "omega_m"))
 
     def __call__(self, bg: Background, assumed: Mapping[str, Value]) -> Array:
         values = numbers(self.function(bg, **{name: assumed[name] for name in self.assumes}), self.name)
@@ -140,19 +151,23 @@ QUANTITIES = {
         Quantity("D_L", lambda bg: (1 + bg.z) * bg.D_M, r"$D_\mathrm{L}$", "Mpc"),
         Quantity("mu", mu, r"$\mu$", "mag"),
         Quantity("q", q, "$q$"),
-        Quantity("jerk", jerk, "$j$", in_lcdm=1),
+        Quantity("jerk", jerk, "$j$", runs_away=True),
         Quantity("Om", Om, "$Om$"),
-        Quantity("w_total", lambda bg: pressure(bg) / bg.E**2, r"$w_\mathrm{total}$"),
+        Quantity("w_total", lambda bg: pressure(bg) / bg.density, r"$w_\mathrm{total}$"),
         Quantity("rho_de", rho_de, r"$\rho_\mathrm{DE}/\rho_\mathrm{c,0}$"),
+        Quantity("f_de", f_de, r"$\rho_\mathrm{DE}/\rho_\mathrm{DE,0}$", in_lcdm=1),
         Quantity("w_de", w_de, r"$w_\mathrm{DE}$", in_lcdm=-1, denominator=rho_de),
         Quantity("w_dm", w_dm, r"$w_\mathrm{DM}$", in_lcdm=0, denominator=_conserved_dm),
         Quantity("Q", Q, r"$\widetilde{Q}$", in_lcdm=0),
+        Quantity("xi", xi, r"$\xi$", in_lcdm=0, denominator=_coupled_de),
         Quantity("w_dm_eff", w_dm_eff, r"$w_\mathrm{DM}^\mathrm{eff}$", in_lcdm=0, denominator=_coupled_dm),
         Quantity(
             "w_de_eff", w_de_eff, r"$w_\mathrm{DE}^\mathrm{eff}$", in_lcdm=-1, denominator=lambda bg: -pressure(bg)
         ),
     )
 }
+
+OF_FUNCTION = {"H": "H", "rho_de": "f_de", "w_de": "w_de", "w_dm": "w_dm", "xi": "xi"}  # the quantity that each is
 
 QuantityLike = str | Callable[..., Array]
 

@@ -1,20 +1,25 @@
 """A quantity along redshift."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from ..data.sets import OBSERVABLES
 from ..numerics.arrays import Array
 from ..numerics.weights import moments
 from ..physics.background import C
+from ..physics.priors import Normal
 from ..physics.quantities import QUANTITIES, QuantityLike
-from ..posterior.band import Band
-from ..posterior.posterior import Posterior
+from ..probes.bao import OBSERVABLES
 from .style import COLORS, axes, axis_label, legend, literal
+
+if TYPE_CHECKING:
+    from ..posterior.band import Band
+    from ..posterior.posterior import Posterior
 
 MOST_POINTS = 3000  # of one data set; more are thinned evenly
 TAG = "darksector band"
@@ -37,7 +42,7 @@ def band(of: Band, ax: Axes | None = None, *, label: str | None = None, color: A
         linewidth=1.3,
         gid=TAG,
         label=literal(label) if label else "68%, 95%",
-        marker="o" * (len(z) == 1),
+        marker="o" if len(z) == 1 else "",
     )
     if not earlier:
         ax.plot(z, of.lcdm[order], color="black", linestyle="--", linewidth=0.9, label=r"$\Lambda$CDM", zorder=3)
@@ -66,7 +71,7 @@ def _limits(of: Band) -> tuple[float, float] | None:
     calm = usable & ~of.pole if np.any(usable & ~of.pole) else usable
     if not calm.any():
         return None
-    if of.name not in QUANTITIES or QUANTITIES[of.name].in_lcdm is not None:
+    if of.name not in QUANTITIES or QUANTITIES[of.name].in_lcdm is not None or QUANTITIES[of.name].runs_away:
         calm &= of.sigma <= 5 * np.percentile(of.sigma[calm], 40)
     shown = np.concatenate([of.lo95[calm], of.hi95[calm], of.lcdm[calm]])
     low, high = np.nanmin(shown), np.nanmax(shown)
@@ -112,7 +117,7 @@ def quantity(
 
 def _measurements(posterior: Posterior, name: str) -> Iterator[tuple[str, Array, Array, Array]]:
     """Each data set that measures a quantity, converted with the fitted M_B and r_d."""
-    scales = {scale: assumption.value for scale, assumption in posterior.assumptions.items()}
+    scales = {scale: prior.value for scale, prior in posterior.assumptions.items() if isinstance(prior, Normal)}
     scales |= {scale: moments(draws, posterior.weights)[0] for scale, draws in posterior.parameters.items()}
     for one in posterior.data:
         z, relative = one.z, one.sigma / np.abs(one.value)

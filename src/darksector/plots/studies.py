@@ -1,25 +1,23 @@
 """The figures of scans, calibration, significance and consistency."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from itertools import cycle
+from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.axes import Axes
 
-from ..studies.calibration import Coverage
-from ..studies.consistency import Residuals
-from ..studies.scans import Scan
-from ..studies.significance import Deviation
-from .style import COLORS, axes, axis_label, legend, literal, symbol
+from ..limits import MAX_REDSHIFT
+from .style import COLORS, axes, axis_label, legend, literal, parameter_label, symbol
 
-SYMBOLS = {
-    "r_d": r"$r_\mathrm{d}$ [Mpc]",
-    "H0": "$H_0$",
-    "M_B": "$M_B$",
-    "w_de": r"$w_\mathrm{DE}$",
-    "omega_de": r"$\Omega_\mathrm{DE}$",
-    "omega_b": r"$\Omega_\mathrm{b}$",
-}
+if TYPE_CHECKING:
+    from ..studies.calibration import Coverage
+    from ..studies.consistency import Residuals
+    from ..studies.scans import Scan
+    from ..studies.significance import Deviation
+
 FROM_LCDM = r"from $\Lambda$CDM [$\sigma$]"
 
 
@@ -33,7 +31,7 @@ def whiskers(scan: Scan, ax: Axes | None = None) -> Axes:
     ax.plot(np.repeat(lcdm, 2), np.repeat(rows, 2) + np.tile([-0.5, 0.5], len(rows)), "k--", linewidth=0.9)
     step = 1 + len(rows) // 20
     ax.set_yticks(rows[::step], [literal(text) for text in scan.values[::step]])
-    ax.set(ylabel=SYMBOLS.get(scan.over, scan.over), ylim=(-0.5, len(rows) - 0.5))
+    ax.set(ylabel=parameter_label(scan.over), ylim=(-0.5, len(rows) - 0.5))
     ax.set_xlabel(f"{axis_label(first.name, first.unit)} at $z = {first.z[0]:g}$")
     return ax
 
@@ -51,7 +49,7 @@ def deviations(scan: Scan, ax: Axes | None = None) -> Axes:
     ax.set(xlabel="$z$", ylabel=f"{symbol(scan.bands[0].name)} {FROM_LCDM}")
     legend(
         ax,
-        title=SYMBOLS.get(scan.over, scan.over),
+        title=parameter_label(scan.over),
         title_fontsize="small",
         fontsize="x-small",
         ncols=1 + len(scan.bands) // 4,
@@ -97,7 +95,9 @@ def significance(of: Deviation, ax: Axes | None = None) -> Axes:
     for sign, label in ((1, "global 95%"), (-1, None)):
         ax.axhline(sign * threshold, color="black", linestyle="--", linewidth=0.8, label=label)
     p, _ = of.rank.words()
-    ax.set_title(rf"local {of.local_sigma:.1f}$\sigma$ at $z = {of.z:.2f}$; global $p$ {'= ' * (not of.rank.bound)}{p}")
+    ax.set_title(
+        rf"local {of.local_sigma:.1f}$\sigma$ at $z = {of.z:.2f}$; global $p$ {'' if of.rank.bound else '= '}{p}"
+    )
     ax.set(xlabel="$z$", ylabel=f"{symbol(of.name)} {FROM_LCDM}")
     ax.margins(x=0, y=0.15)
     legend(ax, ncols=3, loc="lower center", columnspacing=0.8)
@@ -107,10 +107,17 @@ def significance(of: Deviation, ax: Axes | None = None) -> Axes:
 def residuals(of: Residuals, ax: Axes | None = None) -> Axes:
     """Each row's pull on the joint reconstruction."""
     ax, many = axes(ax), len(of.z) > 200
+    late = bool(np.all(of.z <= MAX_REDSHIFT))  # the early universe and priors have rows, but no redshifts
     ax.plot(
-        of.z, of.pull, "o", color=COLORS[0], markersize=1.5 if many else 3.5, alpha=0.5 if many else 1, rasterized=many
+        of.z if late else np.arange(1, len(of.z) + 1).astype(str),
+        of.pull,
+        "o",
+        color=COLORS[0],
+        markersize=1.5 if many else 3.5,
+        alpha=0.5 if many else 1,
+        rasterized=many,
     )
     _sigma_levels(ax)
-    ax.margins(x=0.03)
-    ax.set(xlabel="$z$", ylabel=r"pull [$\sigma$]")
+    ax.margins(x=0.03 if late else 0.3)
+    ax.set(xlabel="$z$" if late else "row", ylabel=r"pull [$\sigma$]")
     return ax

@@ -7,6 +7,7 @@ import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from ..physics.parameters import PARAMETERS
 from ..physics.quantities import HUBBLE, QUANTITIES
 
 COLUMN = (3.5, 2.7)  # inches: one column of a journal
@@ -65,9 +66,17 @@ def symbol(name: str) -> str:
     return QUANTITIES[name].label if name in QUANTITIES else literal(name)
 
 
-def axis_label(name: str, unit: str) -> str:
+def _with_unit(label: str, unit: str) -> str:
     shown = r"km s$^{-1}$ Mpc$^{-1}$" if unit == HUBBLE else unit
-    return symbol(name) + f" [{shown}]" * bool(unit)
+    return f"{label} [{shown}]" if unit else label
+
+
+def axis_label(name: str, unit: str) -> str:
+    return _with_unit(symbol(name), unit)
+
+
+def parameter_label(name: str) -> str:
+    return _with_unit(f"${PARAMETERS[name].label}$", PARAMETERS[name].unit) if name in PARAMETERS else literal(name)
 
 
 def legend(ax: Axes, **options: Any) -> None:

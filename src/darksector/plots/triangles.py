@@ -1,17 +1,22 @@
 """Triangle plots, through GetDist."""
 
+from __future__ import annotations
+
 import contextlib
 import io
 import logging
 from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.figure import Figure
 
 from ..errors import InputError, choose
-from ..posterior.chains import latex
-from ..posterior.posterior import Posterior
+from ..physics.parameters import parameter
 from .style import COLORS, literal
+
+if TYPE_CHECKING:
+    from ..posterior.posterior import Posterior
 
 
 @contextlib.contextmanager
@@ -30,7 +35,7 @@ def triangle(posteriors: Posterior | Mapping[str, Posterior], parameters: Sequen
     """One posterior, or several by label, overlaid. By default it shows the sampled parameters they all have."""
     from getdist import MCSamples, plots
 
-    labelled = {"": posteriors} if isinstance(posteriors, Posterior) else dict(posteriors)
+    labelled = dict(posteriors) if isinstance(posteriors, Mapping) else {"": posteriors}
     varied = [[name for name, draws in one.parameters.items() if np.ptp(draws) > 0] for one in labelled.values()]
     common = [name for name in varied[0] if all(name in names for names in varied)]
     first = next(iter(labelled.values())).sampling
@@ -44,7 +49,7 @@ def triangle(posteriors: Posterior | Mapping[str, Posterior], parameters: Sequen
                 samples=np.column_stack([one.parameters[name] for name in names]),
                 weights=one.weights,
                 names=names,
-                labels=[latex(name) for name in names],
+                labels=[parameter(name).label for name in names],
                 ranges={n: limits for n, limits in (one.sampling.ranges if one.sampling else {}).items() if limits},
                 sampler="nested",
             )

@@ -2,22 +2,25 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ..display import Displayed, Grid, Section
+from ..frozen import Frozen
 from ..numerics.arrays import Array
 
 if TYPE_CHECKING:
     from astropy.table import Table
 
 COLUMNS = ("z", "value", "sigma", "lo68", "hi68", "lo95", "hi95")
-MARKS = "* beyond the data   ! near a pole: a density crosses zero"
+EXTRAS = ("lcdm", "deviation", "extrapolated", "pole", "undefined")
+MARKS = {"*": "outside the data", "!": "near a pole: a density crosses zero", "?": "undefined in some draws"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Band(Displayed):
+class Band(Frozen, Displayed):
     """`value` is the median and `sigma` half the 68% interval.
 
     Under a published Gaussian-process recipe they are the plug-in value and the linearly propagated error.
@@ -31,9 +34,10 @@ class Band(Displayed):
     hi68: Array
     lo95: Array
     hi95: Array
-    lcdm: Array  # the same quantity in flat LCDM fitted to the same data
-    extrapolated: Array  # True beyond the highest redshift of the data
+    lcdm: Array  # the same quantity in LCDM fitted to the same data
+    extrapolated: Array  # True outside the redshifts of the data
     pole: Array  # True where the density in the denominator is negative in at least 2.5% of the draws
+    undefined: Array  # the share of the draws in which it is NaN; from 2.5%, so is the band
     unit: str = ""
     assumed: Mapping[str, str] = field(default_factory=dict)
 
@@ -41,13 +45,23 @@ class Band(Displayed):
     def deviation(self) -> Array:
         """The distance from LCDM in sigma. It is local: `significance` accounts for looking along z."""
         with np.errstate(all="ignore"):
-            return np.where(self.sigma > 1e-10 * np.abs(self.value), (self.value - self.lcdm) / self.sigma, 0.0)
+            return np.where(self.sigma <= 1e-10 * np.abs(self.value), 0.0, (self.value - self.lcdm) / self.sigma)
+
+    @property
+    def doubt(self) -> str:
+        """Where there is no band and why, if anywhere."""
+        if not (lost := np.isnan(self.value)).any():
+            return ""
+        where = f"z = {self.z[lost].min():.3g} to {self.z[lost].max():.3g}"
+        return (
+            f"{self.name} is NaN in up to {self.undefined.max():.0%} of the draws at {where}, so it has no band there."
+        )
 
     def to_table(self) -> "Table":
         """An Astropy table, with units."""
         from astropy.table import Table
 
-        names = (*COLUMNS, "lcdm", "deviation", "extrapolated", "pole")
+        names = (*COLUMNS, *EXTRAS)
         return Table(
             {name: getattr(self, name) for name in names},
             units=dict.fromkeys((*COLUMNS[1:], "lcdm"), self.unit or None),
@@ -63,13 +77,16 @@ class Band(Displayed):
         title = f"{self.name} [{self.unit}]" if self.unit else self.name
         if self.assumed:
             title += ", assuming " + ", ".join(f"{name} = {text}" for name, text in self.assumed.items())
-        return [Section(title, [grid, *[MARKS] * bool(np.any((self.extrapolated | self.pole)[shown]))])]
+        key = "   ".join(
+            f"{mark} {words}" for mark, words in MARKS.items() if any(mark in row[-1] for row in grid.rows)
+        )
+        return [Section(title, [grid, key] if key else [grid])]
 
     def _row(self, i: int) -> tuple[str, ...]:
         value, sigma, low, high, lcdm = (
             rounded(column[i], self.sigma[i]) for column in (self.value, self.sigma, self.lo95, self.hi95, self.lcdm)
         )
-        marks = "*" * int(self.extrapolated[i]) + "!" * int(self.pole[i])
+        marks = "".join(compress(MARKS, (self.extrapolated[i], self.pole[i], self.undefined[i])))
         return f"{self.z[i]:.3g}", value, sigma, f"{low} to {high}", lcdm, f"{self.deviation[i]:+z.1f}", marks
 
 

@@ -1,67 +1,73 @@
-"""The two ways from a history to an error bar: quantiles of draws, and linear propagation."""
+"""From a history to an error bar: by quantiles of its draws, unless the history has a way of its own."""
 
+from abc import ABC, abstractmethod
 from statistics import NormalDist
-from zlib import crc32
 
 import numpy as np
 
 from ..numerics.arrays import Array
+from ..numerics.streams import stream
 from ..numerics.weights import quantiles
-from ..physics.assumptions import DEFAULTS
 from ..physics.background import Background
-from ..physics.curves import Curves
-from .process import Process
+from ..physics.priors import Prior, Value
 
 TAIL = 0.025
-ONE_SIGMA, WIDE = NormalDist().cdf(-1), NormalDist().inv_cdf(1 - TAIL)
+ONE_SIGMA = NormalDist().cdf(-1)
 
 
-def stream(seed: int, purpose: str) -> np.random.Generator:
-    """Random numbers for one purpose, independent of those for any other."""
-    return np.random.default_rng([seed, crc32(purpose.encode())])
+def summary(values: Array, weights: Array) -> list[Array]:
+    """For each column: the median, sigma, and the ends of the 68% and 95% intervals."""
+    median, *ends = quantiles(values, weights, (0.5, ONE_SIGMA, 1 - ONE_SIGMA, TAIL, 1 - TAIL))
+    return [median, np.where(ends[0] >= ends[1], 0, ends[1] - ends[0]) / 2, *ends]
 
 
-class Draws:
-    """Weighted draws of the history, and of each uncertain assumption."""
+class Ensemble(ABC):
+    """Some histories, from whose values of a quantity its band follows."""
 
-    def __init__(self, history: Curves | Process, weights: Array, seed: int, z: Array) -> None:
-        self._weights, self._seed = weights, seed
-        if isinstance(history, Curves):
-            self.bg = history.background(z)
-        else:
-            rank, background = history.around(z)
-            self.bg = background(stream(seed, "process").standard_normal((rank, len(weights))).T)
+    bg: Background
 
-    def deviates(self, assumption: str) -> Array:
-        return stream(self._seed, assumption).standard_normal((len(self._weights), 1))
+    @abstractmethod
+    def assume(self, name: str, prior: Prior) -> Value:
+        """The value of an uncertain assumption for each history."""
 
+    @abstractmethod
     def summarise(self, values: Array) -> list[Array]:
         """The value, sigma, and the ends of the 68% and 95% intervals."""
-        median, *ends = quantiles(values, self._weights, (0.5, ONE_SIGMA, 1 - ONE_SIGMA, TAIL, 1 - TAIL))
-        return [median, np.where(ends[0] >= ends[1], 0, ends[1] - ends[0]) / 2, *ends]
 
-    def often_negative(self, values: Array) -> Array:
-        return np.asarray(self._weights @ (values <= 0) >= TAIL)
+    @abstractmethod
+    def often_negative(self, values: Array) -> Array: ...
+
+    @abstractmethod
+    def share(self, where: Array) -> Array:
+        """The probability of a condition, at each redshift."""
 
 
-class Stencil:
-    """The mean history, then a small step forward and one back along each independent source of error."""
+class Propagated(ABC):
+    """A history that is not a set of draws."""
 
-    STEP = 1e-4
+    H0: float | None
 
-    def __init__(self, history: Process, z: Array) -> None:
-        rank, background = history.around(z)
-        forward = self.STEP * np.eye(rank + len(DEFAULTS))
-        self._steps = np.vstack([0 * forward[:1], forward, -forward])
-        self.bg: Background = background(self._steps[:, len(DEFAULTS) :])
+    @abstractmethod
+    def ensemble(self, z: Array) -> Ensemble: ...
 
-    def deviates(self, assumption: str) -> Array:
-        return self._steps[:, [list(DEFAULTS).index(assumption)]]
+    @abstractmethod
+    def drawn(self, z: Array, size: int, seed: int) -> Background: ...
+
+
+class Draws(Ensemble):
+    """Weighted draws of the history, and of each uncertain assumption."""
+
+    def __init__(self, bg: Background, weights: Array, seed: int) -> None:
+        self.bg, self._weights, self._seed = bg, weights, seed
+
+    def assume(self, name: str, prior: Prior) -> Value:
+        return prior.at(stream(self._seed, name).standard_normal((len(self._weights), 1)))
 
     def summarise(self, values: Array) -> list[Array]:
-        forward, back = np.split(values[1:], 2)
-        value, sigma = values[0], np.linalg.norm(forward - back, axis=0) / (2 * self.STEP)
-        return [value, sigma, value - sigma, value + sigma, value - WIDE * sigma, value + WIDE * sigma]
+        return summary(values, self._weights)
 
     def often_negative(self, values: Array) -> Array:
-        return np.asarray(self.summarise(values)[4] <= 0)
+        return np.asarray(self.share(values <= 0) >= TAIL)
+
+    def share(self, where: Array) -> Array:
+        return self._weights @ where if where.any() else np.zeros(where.shape[1])

@@ -1,5 +1,6 @@
 """The result of every engine."""
 
+import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,39 +12,45 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..display import Displayed, Grid, Section
-from ..errors import InputError
-from ..limits import MAX_VALUES
+from ..errors import FitWarning, InputError, choose
+from ..frozen import Frozen, frozen
+from ..limits import MAX_REDSHIFT, MAX_VALUES
 from ..numerics.arrays import Array
+from ..numerics.streams import stream
 from ..numerics.threads import one_thread
 from ..numerics.weights import moments, resample
-from ..physics.assumptions import DEFAULTS, SCALES, Assumption, Assumptions, assumptions
 from ..physics.background import Background, redshift_grid
+from ..physics.builtin import MODELS
 from ..physics.curves import Curves
-from ..physics.models import lcdm_background
-from ..physics.quantities import Quantity, QuantityLike, Value, quantity
+from ..physics.grid import Grid as Nodes
+from ..physics.grid import fine_basis
+from ..physics.parameters import ASSUMED, SCALES, SHARED, checked_prior, unit_text
+from ..physics.priors import Estimate, Prior, Priors, Uniform, Value, is_fixed
+from ..physics.quantities import Quantity, QuantityLike, quantity
+from . import storage
 from .band import Band, with_error
 from .chains import write_chains
-from .ensembles import Draws, Stencil, stream
-from .process import Process
+from .ensembles import TAIL, Draws, Ensemble, Propagated
 from .records import Measured, Sampling
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-Assumed = float | tuple[float, float]
-UNITS = {"H0": " km/s/Mpc", "M_B": " mag", "r_d": " Mpc", "h_r_d": " Mpc"}
+Assumed = float | tuple[float, float] | Uniform
+NEAR = 0.03  # redshifts this little below the lowest of the data are not extrapolated
 
 
+@storage.saved
 @dataclass(frozen=True, eq=False, repr=False)
-class Posterior(Displayed):
+class Posterior(Frozen, Displayed):
     """Weighted joint draws of the expansion history and of the `parameters` fitted with it."""
 
-    history: Curves | Process
+    history: Curves | Propagated
     weights: Array
     parameters: Mapping[str, Array]
-    assumptions: Assumptions  # the priors of the fit, and what quantities assume unless told otherwise
+    assumptions: Priors  # the priors of the fit, and what quantities assume unless told otherwise
     data: tuple[Measured, ...]
-    lcdm: Mapping[str, float]  # flat LCDM fitted to the same data
+    lcdm: Mapping[str, float]  # LCDM fitted to the same data
     seed: int
     settings: Mapping[str, Any] = field(default_factory=dict)  # method, recipe, and the engine's own
     notes: tuple[str, ...] = ()
@@ -51,36 +58,48 @@ class Posterior(Displayed):
     sampling: Sampling | None = None
 
     @cached_property
+    def _redshifts(self) -> tuple[float, float]:
+        """The lowest and the highest of the late-time data."""
+        late = np.concatenate([measured.z[measured.z <= MAX_REDSHIFT] for measured in self.data])
+        return (float(late.min()), float(late.max())) if len(late) else (np.inf, 0.0)
+
+    @property
     def z_max(self) -> float:
-        """The highest redshift of the data that were used."""
-        return max(float(measured.z.max()) for measured in self.data)
+        """The highest redshift of the data that were used, the early universe aside."""
+        return self._redshifts[1]
 
     @cached_property
-    def H0(self) -> Assumption | None:
+    def H0(self) -> Estimate | None:
         """The value and sigma of H(0), or None where nothing fixes the absolute scale."""
         if self.history.H0 is None:
             return None
         today = self.band("H", 0.0)
-        return Assumption(float(today.value[0]), float(today.sigma[0]))
+        return Estimate(float(today.value[0]), float(today.sigma[0]))
 
     @cached_property
-    def estimates(self) -> dict[str, Assumption]:
+    def estimates(self) -> Mapping[str, Estimate]:
         """The mean and standard deviation of each parameter that the data measure."""
-        measured = (
-            name for name, draws in self.parameters.items() if np.ptp(draws) > 0 and (self.H0 or name not in SCALES)
-        )
-        return {name: Assumption(*moments(self.parameters[name], self.weights)) for name in measured}
+        hidden = SCALES if self.history.H0 is None else ()
+        varied = (name for name, draws in self.parameters.items() if np.ptp(draws) != 0 and name not in hidden)
+        return frozen({name: Estimate(*moments(self.parameters[name], self.weights)) for name in varied})
 
     def band(self, which: QuantityLike, z: ArrayLike | None = None, **assumed: Assumed) -> Band:
         """The band of a named quantity, or of a function of a Background. By default z spans the data."""
         return self.bands([which], z, **assumed)[0]
 
-    @one_thread()
     def bands(self, which: Iterable[QuantityLike], z: ArrayLike | None = None, **assumed: Assumed) -> list[Band]:
         """Several bands, sharing the work."""
+        bands = self.quiet_bands(which, z, **assumed)
+        for doubt in filter(None, (band.doubt for band in bands)):
+            warnings.warn(doubt, FitWarning, stacklevel=3)
+        return bands
+
+    @one_thread()
+    def quiet_bands(self, which: Iterable[QuantityLike], z: ArrayLike | None = None, **assumed: Assumed) -> list[Band]:
+        """The same, leaving each band's `doubt` to the caller."""
         quantities, z, stated = [quantity(one) for one in which], self._grid(z), self._stated(assumed)
         with np.errstate(all="ignore"):
-            ensemble = Stencil(self.history, z) if isinstance(self.history, Process) else self._draws(z)
+            ensemble = self.history.ensemble(z) if isinstance(self.history, Propagated) else self._draws(z)
             values = self._values(ensemble, stated)
             return [self._band(one, ensemble, values, stated) for one in quantities]
 
@@ -108,9 +127,7 @@ class Posterior(Displayed):
         return quantity(self, which, z, ax, **options)
 
     def save(self, path: str | PathLike[str]) -> None:
-        from .storage import save
-
-        save(self, Path(path))
+        storage.save(self, Path(path))
 
     def save_chains(self, root: str | PathLike[str]) -> None:
         """Write the files ROOT.txt, ROOT.paramnames and so on, for GetDist and anesthetic."""
@@ -118,24 +135,31 @@ class Posterior(Displayed):
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> "Posterior":
-        from .storage import load
+        return storage.load(Path(path), cls)
 
-        return load(Path(path))
+    def premises(self, quantities: Iterable[QuantityLike]) -> list[str]:
+        """In words, what these quantities assume."""
+        told = [(one.name, self._told(one, self._stated({}))) for one in map(quantity, quantities)]
+        listed = ((name, ", ".join(f"{key} = {text}" for key, text in each.items())) for name, each in told if each)
+        return [f"{name} assumes {words}." for name, words in listed]
 
     def describe(self) -> list[Section]:
         rows = [(m.name, m.probe, str(len(m.z)), f"{m.chi2:.1f}") for m in self.data]
         method = ", ".join(f"{name} = {value}" for name, value in self.settings.items() if value is not None)
-        priors = [f"Prior: {name} = {self.assumptions[name]}" for name in SCALES if name in self.assumptions]
+        priors = [
+            f"Prior: {name} = {prior}"
+            for name, prior in self.assumptions.items()
+            if name not in ASSUMED or name in self.parameters
+        ]
         fitted = {"H0": self.H0} | {name: found for name, found in self.estimates.items() if name != "H0"}
         results = [
-            f"{name} = {with_error(*found)}{UNITS.get(name, '')}" if found else f"{name} is unconstrained"
+            f"{name} = {with_error(*found)}{unit_text(name)}" if found else f"{name} is unconstrained"
             for name, found in fitted.items()
         ]
         if self.sampling:
             results.append(f"ln Z = {with_error(self.sampling.ln_evidence, self.sampling.ln_evidence_error)}")
-        results.append(
-            f"For reference, flat LCDM: omega_m = {self.lcdm['omega_m']:.3f}, chi^2 = {self.lcdm['chi2']:.1f}"
-        )
+        shape = f"LCDM with omega_k = {self.lcdm['omega_k']:.3g}" if self.lcdm.get("omega_k") else "flat LCDM"
+        results.append(f"For reference, {shape}: omega_m = {self.lcdm['omega_m']:.3f}, chi^2 = {self.lcdm['chi2']:.1f}")
         return [
             Section("Data", [Grid(("name", "kind", "rows", "chi^2"), rows)]),
             Section("Method", [f"{method}, seed = {self.seed}", *priors, *self.notes]),
@@ -143,39 +167,56 @@ class Posterior(Displayed):
         ]
 
     def _grid(self, z: ArrayLike | None) -> Array:
-        return redshift_grid(np.linspace(0, self.z_max, 101) if z is None else z)
+        return redshift_grid(np.linspace(0, self.z_max or 2.0, 101) if z is None else z)
 
     def _draws(self, z: Array) -> Draws:
         if len(z) * len(self.weights) > MAX_VALUES:
             raise InputError(f"Draws times redshifts are limited to {MAX_VALUES:,}. Ask for a coarser grid.")
-        return Draws(self.history, self.weights, self.seed, z)
+        if isinstance(self.history, Propagated):
+            return Draws(self.history.drawn(z, len(self.weights), self.seed), self.weights, self.seed)
+        return Draws(self.history.background(z), self.weights, self.seed)
 
-    def _stated(self, assumed: Mapping[str, Assumed]) -> dict[str, Assumption]:
-        if priors := [name for name in assumed if name in SCALES]:
-            raise InputError(f"A prior on {priors[0]} changes the fit. Give it to reconstruct().")
-        return {n: a for n, a in self.assumptions.items() if n not in SCALES} | assumptions(assumed)
+    def _stated(self, assumed: Mapping[str, Assumed]) -> dict[str, Prior | None]:
+        """Each assumption, or None for one that was fitted. Unless omega_m was, it is what omega_de leaves."""
+        for name in assumed:
+            if name in SHARED:
+                raise InputError(f"A prior on {name} changes the fit. Give it to reconstruct().")
+            choose(name, ASSUMED, "assumption")
+        stated = {name: None if name in self.parameters else self.assumptions[name] for name in ASSUMED}
+        stated |= {name: checked_prior(name, value) for name, value in assumed.items()}
+        return stated | ({"omega_m": None} if "omega_m" in self.parameters and "omega_de" not in assumed else {})
 
-    def _values(self, ensemble: Draws | Stencil, stated: Assumptions) -> dict[str, Value]:
-        """Each assumption for each draw. One that is not stated was fitted."""
-        return {name: draws[:, None] for name, draws in self.parameters.items()} | {
-            name: value + sigma * ensemble.deviates(name) if sigma else value for name, (value, sigma) in stated.items()
-        }
+    def _values(self, ensemble: Ensemble, stated: Mapping[str, Prior | None]) -> dict[str, Value]:
+        """Each assumption for each draw."""
+        values: dict[str, Value] = {}
+        for name, prior in stated.items():
+            if prior is None:
+                values[name] = self.parameters[name][:, None]
+            else:
+                values[name] = prior.at(0.0) if is_fixed(prior) else frozen(ensemble.assume(name, prior))
+        return {"omega_m": ensemble.bg.density_today - values["omega_de"]} | values
 
-    def _band(self, of: Quantity, ensemble: Draws | Stencil, values: Mapping[str, Value], stated: Assumptions) -> Band:
-        z = ensemble.bg.z
-        summary = ensemble.summarise(of(ensemble.bg, values))
-        pole = np.zeros(len(z), dtype=bool)
+    def _told(self, of: Quantity, stated: Mapping[str, Prior | None]) -> dict[str, str]:
+        names = (name if name in stated else "omega_de" for name in of.assumes)
+        return {name: str(stated[name] or "fitted") for name in names}
+
+    def _in_lcdm(self, of: Quantity, z: Array, stated: Mapping[str, Prior | None]) -> Array:
+        if of.in_lcdm is not None:
+            return np.full(len(z), float(of.in_lcdm))
+        nodes = Nodes(fine_basis(), early="ombh2" in self.lcdm)
+        universe = MODELS["lcdm"].universe(nodes, {"omega_k": 0.0, **self.lcdm})
+        omega_b = universe["omega_b"] if nodes.early else (stated["omega_b"] or ASSUMED["omega_b"]).at(0.0)
+        values = {"omega_m": universe["omega_m"], "omega_de": universe["omega_de"], "omega_b": omega_b, "w_de": -1.0}
+        return of(universe.curves().background(z), values)[0]
+
+    def _band(
+        self, of: Quantity, ensemble: Ensemble, values: Mapping[str, Value], stated: Mapping[str, Prior | None]
+    ) -> Band:
+        z, draws = ensemble.bg.z, of(ensemble.bg, values)
+        undefined, pole = ensemble.share(np.isnan(draws)), np.zeros(len(z), dtype=bool)
+        value, sigma, lo68, hi68, lo95, hi95 = np.where(undefined < TAIL, ensemble.summarise(draws), np.nan)
         if of.denominator:
             pole = ensemble.often_negative(of.denominator(ensemble.bg, **{name: values[name] for name in of.assumes}))
-        if of.in_lcdm is None:
-            omega_m = self.lcdm["omega_m"]
-            in_lcdm = {name: a.value for name, a in (DEFAULTS | dict(stated)).items()} | {
-                "omega_de": 1 - omega_m,
-                "w_de": -1,
-            }
-            lcdm = of(lcdm_background(z, omega_m, self.lcdm["H0"]), in_lcdm)[0]
-        else:
-            lcdm = np.full(len(z), float(of.in_lcdm))
-        value, sigma, lo68, hi68, lo95, hi95 = summary
-        told = {name: str(stated.get(name, "fitted")) for name in of.assumes}
-        return Band(of.name, z, value, sigma, lo68, hi68, lo95, hi95, lcdm, z > self.z_max, pole, of.unit, told)
+        outside = (z < self._redshifts[0] - NEAR) | (z > self.z_max)
+        marks = self._in_lcdm(of, z, stated), outside, pole, undefined
+        return Band(of.name, z, value, sigma, lo68, hi68, lo95, hi95, *marks, of.unit, self._told(of, stated))

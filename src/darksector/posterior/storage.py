@@ -1,7 +1,7 @@
 """The saved posterior: a NumPy .npz archive of plain arrays and one JSON document. Nothing is pickled.
 
-docs/output.md describes the format. A change to the fields of any class in RECORDS changes it: raise
-VERSION, and migrate older documents in `load`.
+docs/output.md describes the format. A change to the fields of any `saved` class changes it: raise VERSION, and
+see that older documents still open, through a new field's default or through RENAMED.
 """
 
 import json
@@ -10,7 +10,7 @@ import zlib
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -19,19 +19,20 @@ from ..files import atomic
 from ..limits import MAX_SAVED_BYTES
 from ..numerics.arrays import Array
 from ..numerics.chebyshev import Basis
-from ..numerics.kernels import Kernel, Points
-from ..numerics.observations import Conditioned
-from ..physics.assumptions import Assumption
 from ..physics.curves import Curves
-from .posterior import Posterior
-from .process import Process
-from .records import Measured, Sampling
+from ..physics.priors import Normal, Uniform
 
-FORMAT, VERSION = "darksector posterior", 1
-RECORDS = {
-    record.__name__: record
-    for record in (Posterior, Curves, Process, Conditioned, Kernel, Points, Basis, Assumption, Measured, Sampling)
-}
+T = TypeVar("T")
+
+FORMAT, VERSION = "darksector posterior", 2
+RECORDS: dict[str, Any] = {record.__name__: record for record in (Curves, Basis, Normal, Uniform)}
+RENAMED = {"Assumption": "Normal"}  # since version 1
+
+
+def saved(record: type[T]) -> type[T]:
+    """Let a dataclass or named tuple be part of a saved file, under its own name."""
+    RECORDS[record.__name__] = record
+    return record
 
 
 def _encode(value: Any, arrays: dict[str, Array]) -> Any:
@@ -53,7 +54,7 @@ def _decode(value: Any, arrays: Mapping[str, Array]) -> Any:
         case {"array": name}:
             return arrays[name]
         case {"record": name, "fields": items}:
-            return RECORDS[name](**_decode({"mapping": items}, arrays))
+            return RECORDS[RENAMED.get(name, name)](**_decode({"mapping": items}, arrays))
         case {"mapping": items}:
             return {name: _decode(item, arrays) for name, item in items.items()}
         case list():
@@ -61,14 +62,23 @@ def _decode(value: Any, arrays: Mapping[str, Array]) -> Any:
     return value
 
 
-def save(posterior: Posterior, path: Path) -> None:
+def packed(posterior: object) -> dict[str, Any]:
+    """The members of the archive."""
     arrays: dict[str, Any] = {}
     document = json.dumps({"format": FORMAT, "version": VERSION, "posterior": _encode(posterior, arrays)})
+    return {"document": np.array(document), **arrays}
+
+
+def unpacked(archive: Mapping[str, Array]) -> Any:
+    return _decode(json.loads(archive["document"].item())["posterior"], archive)
+
+
+def save(posterior: object, path: Path) -> None:
     with atomic(path) as file:
-        np.savez(file, document=np.array(document), **arrays)
+        np.savez(file, **packed(posterior))
 
 
-def load(path: Path) -> Posterior:
+def load(path: Path, kind: type[T]) -> T:
     try:
         with zipfile.ZipFile(path) as members, np.load(path, allow_pickle=False) as archive:
             if sum(member.file_size for member in members.infolist()) > MAX_SAVED_BYTES:
@@ -79,8 +89,8 @@ def load(path: Path) -> Posterior:
                     f"{path} has format version {document['version']}, and this darksector reads up to {VERSION}. "
                     "Upgrade darksector."
                 )
-            posterior = _decode(document["posterior"], archive)
-            if isinstance(posterior, Posterior):
+            posterior = unpacked(archive)
+            if isinstance(posterior, kind):
                 return posterior
     except InputError:
         raise

@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
 from hashlib import sha256
+from types import ModuleType
 from typing import Literal
 
 import numpy as np
@@ -12,12 +13,24 @@ from ..engines.base import Job
 from ..errors import InputError, count
 from ..execution import Arrays, batches, cores, joined
 from ..numerics.observations import Observations
-from ..physics.curves import Curves, fine_basis
+from ..numerics.streams import stream
+from ..physics.curves import Curves
+from ..physics.grid import fine_basis
 from ..posterior.posterior import Posterior
-from . import adam
 from .conversion import UNCALIBRATED, Interaction
 
 MAX_MEMBERS = 20_000
+
+
+def _trainer() -> ModuleType:
+    try:
+        from . import adam
+    except ImportError:
+        raise InputError(
+            "The published networks need JAX and Optax, which are not installed; JAX has no build for Intel Macs. "
+            "Install them, or use the default recipe, which needs neither."
+        ) from None
+    return adam
 
 
 @dataclass(frozen=True)
@@ -41,8 +54,8 @@ class InteractionANN(Interaction):
 
     def _members(self, observations: Observations, decay: float, seed: int, numbers: range) -> Arrays:
         """Each member's function at the nodes of the fine basis."""
-        (z, _), y, noise = observations
-        streams = [np.random.default_rng([seed, number]) for number in numbers]
+        ((z, _), y, noise), adam = observations, _trainer()
+        streams = [stream(seed, "network", number) for number in numbers]
         targets = np.array([y + noise.draw(rng) for rng in streams])
         starts = np.array([adam.initial(self.width, rng) for rng in streams])
         centre, spread = targets.mean(axis=1, keepdims=True), targets.std(axis=1, keepdims=True)
@@ -52,11 +65,11 @@ class InteractionANN(Interaction):
         return {"values": centre + spread * np.array([adam.evaluate(one, nodes, sign) for one in trained])}
 
     def fit(self, job: Job) -> Posterior:
-        converted, basis = self.convert(job), fine_basis()
+        converted, basis = self.convert(job := self.prepared(job)), fine_basis()
         ((z, _), y, noise), variable = converted.observations, converted.variable
         decay = {"E": 0.005, "D": 0.0005}[variable] if self.decay is None else self.decay
         task = partial(self._members, converted.observations, decay, job.seed)
-        size, threads = (250, 1) if adam.on_accelerator() else (10, cores())
+        size, threads = (250, 1) if _trainer().on_accelerator() else (10, cores())
 
         def key() -> str:
             trained_on = sha256(z.tobytes() + y.tobytes() + noise.signature()).hexdigest()
@@ -71,4 +84,6 @@ class InteractionANN(Interaction):
         units = today if self.normalises_each_draw(job.data) else np.full_like(today, unit)
         history = Curves(basis, values / units, H0 * (units[:, 0] / unit) ** (1 if variable == "E" else -1), variable)
         pulls = converted.pulls(basis.evaluate(values.mean(axis=0, keepdims=True), np.log1p(z))[0])
-        return job.posterior(history, np.ones(self.members), {}, pulls, [UNCALIBRATED, f"Weight decay: {decay:g}."])
+        return job.posterior(
+            history, np.ones(self.members), {}, pulls, notes=[UNCALIBRATED, f"Weight decay: {decay:g}."]
+        )

@@ -8,8 +8,8 @@ from ..engines.base import Job
 from ..numerics.kernels import Kernel
 from ..numerics.regression import GaussianProcess
 from ..posterior.posterior import Posterior
-from ..posterior.process import Process
 from .conversion import UNCALIBRATED, DmEos, Interaction, Published
+from .process import Process
 
 FLAT = "The optimised process is flat, so its errors mean nothing. These data are too weak for this recipe."
 DRAWS = 4000  # for Posterior.draws; bands use none
@@ -19,11 +19,13 @@ DRAWS = 4000  # for Posterior.draws; bands use none
 class PublishedGP(Published):
     kernel: str = "se"
 
+    quick = True
+
     def __post_init__(self) -> None:
         Kernel(self.kernel)
 
     def fit(self, job: Job) -> Posterior:
-        converted = self.convert(job)
+        converted = self.convert(job := self.prepared(job))
         (z, order), y, noise = converted.observations
         gp = GaussianProcess(z, y, cov=noise, order=order, kernel=self.kernel)
         H0, unit = self.normalisation(job, converted, gp.predict(0.0, int(converted.variable == "D")).mean[0])
@@ -33,10 +35,16 @@ class PublishedGP(Published):
             fitted[order == k] = gp.conditioned.mean(z[order == k], k)
         kernel = gp.kernel
         found = f"Hyperparameters: amplitude = {kernel.amplitude:.5g}, length = {kernel.length:.4g}"
-        found += f", alpha = {kernel.alpha:.3g}" * (self.kernel == "rq") + f"; ln L = {gp.ln_likelihood:.4f}."
+        found += f", alpha = {kernel.alpha:.3g}" if self.kernel == "rq" else ""
+        found += f"; ln L = {gp.ln_likelihood:.4f}."
         flat = kernel.length > 300 * np.ptp(z) or np.mean(fitted**2 / noise.variance) < 1e-3
         return job.posterior(
-            history, np.ones(DRAWS), {}, converted.pulls(fitted), [UNCALIBRATED, found], [FLAT] * bool(flat)
+            history,
+            np.ones(DRAWS),
+            {},
+            converted.pulls(fitted),
+            notes=[UNCALIBRATED, found],
+            warnings=[FLAT] if flat else [],
         )
 
 

@@ -1,18 +1,19 @@
 """The nodes of arXiv:2505.09470."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import Literal
 
 import numpy as np
 
-from ..data.sets import Data, DataSet, Hubble, Supernovae
 from ..engines.base import Job
 from ..engines.nodes import Nodes
 from ..errors import InputError
-from ..likelihood.scales import involved
 from ..numerics.covariance import WithModes
-from ..physics.assumptions import Assumption, Assumptions
-from ..physics.models import Model
+from ..physics.priors import Normal, Priors
 from ..posterior.posterior import Posterior
+from ..probes.base import Data, DataSet
+from ..probes.hubble import Hubble
+from ..probes.supernovae import Supernovae
 from .conversion import UNCALIBRATED, transverse_only
 
 
@@ -22,8 +23,7 @@ class DmEosNodes(Nodes):
 
     heights: tuple[float, float] | None = (-5.0, 5.0)
     hubble_offset: float = 3.0
-
-    notes = (UNCALIBRATED,)
+    sampler: Literal["auto", "nested"] = field(default="nested", kw_only=True)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -33,17 +33,26 @@ class DmEosNodes(Nodes):
     def reach(self, data: Data) -> float:
         return 3.0
 
-    def assumes(self, data: Data) -> Assumptions:
+    def assumes(self, data: Data) -> Priors:
         """All of the matter evolves with w_DM, and r_d is fixed."""
-        return {"omega_b": Assumption(0.0)} | ({"r_d": Assumption(149.3)} if "r_d" in involved(data) else {})
+        return {"omega_b": Normal(0.0)} | ({"r_d": Normal(149.3)} if any("r_d" in one.needs for one in data) else {})
 
     def rows(self, data: Data) -> Data:
         return transverse_only(data)
 
     def as_fitted(self, data: DataSet) -> DataSet:
         if isinstance(data, Hubble):
-            return data.replacing(noise=WithModes(data.noise, np.full((len(data), 1), self.hubble_offset)), _memo={})
+            return data.replacing(noise=WithModes(data.noise, np.full((len(data), 1), self.hubble_offset)))
         return data.replacing(columns={"z_hel": data.z}) if isinstance(data, Supernovae) else data
 
-    def fit_model(self, model: Model, job: Job, *notes: str) -> Posterior:
-        return super().fit_model(model, replace(job, data=tuple(map(self.as_fitted, job.data))), *notes)
+    def notes(self, job: Job) -> list[str]:
+        return [UNCALIBRATED, *super().notes(job)]
+
+    def _as_fitted(self, job: Job) -> Job:
+        return replace(job, data=tuple(map(self.as_fitted, job.data)))
+
+    def chi2(self, job: Job) -> float:
+        return super().chi2(self._as_fitted(job))
+
+    def fit(self, job: Job) -> Posterior:
+        return super().fit(self._as_fitted(job))

@@ -1,30 +1,42 @@
 """How often a pipeline's bands hold the truth."""
 
+import warnings
 from collections.abc import Mapping, Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import partial
+from itertools import compress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..analysis import Analysis, warn
 from ..data.loading import Sources, gather
 from ..display import Displayed, Grid, Section
-from ..engines.analysis import Analysis
+from ..errors import InputError
 from ..execution import Arrays, Runner
+from ..frozen import Frozen
 from ..numerics.arrays import Array
-from ..physics.models import Model, model
-from ..physics.quantities import Quantity, QuantityLike
+from ..physics.background import redshift_grid
+from ..physics.builtin import model
+from ..physics.models import Model
+from ..physics.quantities import OF_FUNCTION, Quantity, QuantityLike
 from ..posterior.band import COLUMNS
-from .mocks import Always, Campaign, Mock, Universe
-from .targets import identity, quantities_of, redshifts_of
+from ..posterior.ensembles import summary
+from ..probes.base import reach
+from .mocks import Campaign, Mock, Truth
+from .targets import identity, quantities_of
+
+HEADER = ("in 68% band", "in 95% band", "mean pull", "bias", "sigma")
+REDSHIFTS = (0, 0.1, 0.3, 0.5, 0.7, 1, 1.3, 1.6, 1.9)
 
 if TYPE_CHECKING:
     from astropy.table import Table
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Coverage(Displayed):
+class Coverage(Frozen, Displayed):
     """One quantity over many mocks. Each `_error` is a Monte Carlo error."""
 
     name: str
@@ -48,8 +60,8 @@ class Coverage(Displayed):
         value, sigma, lo68, hi68, lo95, hi95 = bands.swapaxes(0, 1)
         exact = 1e-9 * np.abs(truth)  # E(0) is 1 and D_M(0) is 0 in every draw
         in68, in95 = ((low - exact <= truth) & (truth <= high + exact) for low, high in ((lo68, hi68), (lo95, hi95)))
-        with np.errstate(all="ignore"):
-            pull, bias = np.where(sigma > exact, (value - truth) / sigma, 0.0), value - truth
+        with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):  # the campaign reports NaN
+            pull, bias = np.where(sigma <= exact, 0.0, (value - truth) / sigma), value - truth
             columns = (*_mean(in68), *_mean(in95), *_mean(pull), *_median(bias), *_median(sigma))
         return cls(name, z, truth, *columns, float(np.mean(~in95.all(axis=1))))
 
@@ -61,49 +73,59 @@ class Coverage(Displayed):
 
         return Table(self.columns(), meta={"quantity": self.name, "leaves95": self.leaves95})
 
+    def cells(self, i: int) -> tuple[str, ...]:
+        return (
+            f"{self.within68[i]:.1%} ± {100 * self.within68_error[i]:.1f}",
+            f"{self.within95[i]:.1%} ± {100 * self.within95_error[i]:.1f}",
+            f"{self.pull[i]:+z.2f} ± {self.pull_error[i]:.2f}",
+            f"{self.bias[i]:+z.3g}",
+            f"{self.width[i]:.3g}",
+        )
+
     def describe(self) -> list[Section]:
-        rows = [
-            (
-                f"{self.z[i]:.3g}",
-                f"{self.within68[i]:.1%} ± {100 * self.within68_error[i]:.1f}",
-                f"{self.within95[i]:.1%} ± {100 * self.within95_error[i]:.1f}",
-                f"{self.pull[i]:+z.2f} ± {self.pull_error[i]:.2f}",
-                f"{self.bias[i]:+z.3g}",
-                f"{self.width[i]:.3g}",
-            )
-            for i in range(len(self.z))
-        ]
-        grid = Grid(("z", "in 68% band", "in 95% band", "mean pull", "bias", "sigma"), rows)
+        grid = Grid(("z", *HEADER), [(f"{z:.3g}", *self.cells(i)) for i, z in enumerate(self.z)])
         return [Section(self.name, [grid, f"The truth leaves the 95% band somewhere in {self.leaves95:.0%} of mocks."])]
 
 
 def _mean(values: Array) -> tuple[Array, Array]:
-    return values.mean(axis=0), values.std(axis=0, ddof=1) / np.sqrt(len(values))
+    return np.nanmean(values, axis=0), np.nanstd(values, axis=0, ddof=1) / np.sqrt(len(values))
 
 
 def _median(values: Array) -> tuple[Array, Array]:
     """The median, and its error from the binomial scatter of its rank."""
-    low, middle, high = np.quantile(values, 0.5 + np.array([-0.5, 0, 0.5]) / np.sqrt(len(values)), axis=0)
+    low, middle, high = np.nanquantile(values, 0.5 + np.array([-0.5, 0, 0.5]) / np.sqrt(len(values)), axis=0)
     return middle, (high - low) / 2
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Calibration(Displayed):
+class Calibration(Frozen, Displayed):
     coverage: Mapping[str, Coverage]
+    parameters: Mapping[str, Coverage]  # the fitted ones that the truth has; each has one row
     truth: str
     mocks: int
+    notes: tuple[str, ...]
+    warnings: tuple[str, ...]
 
     def __getitem__(self, name: str) -> Coverage:
-        return self.coverage[name]
+        return {**self.parameters, **self.coverage}[name]
 
     def describe(self) -> list[Section]:
-        heading = Section("Calibration", [f"{self.mocks:,} mocks of {self.truth}; ± is the Monte Carlo error."])
-        return [heading, *(section for one in self.coverage.values() for section in one.describe())]
+        heading = [f"{self.mocks:,} mocks of {self.truth}; ± is the Monte Carlo error.", *self.notes]
+        sections = [Section("Calibration", [*heading, *(f"Warning: {text}" for text in self.warnings)])]
+        if rows := [(name, *one.cells(0)) for name, one in self.parameters.items()]:
+            sections.append(Section("Parameters", [Grid(("parameter", *HEADER), rows)]))
+        return [*sections, *(section for one in self.coverage.values() for section in one.describe())]
 
 
-def _bands(quantities: Sequence[Quantity], z: Array, mock: Mock) -> Arrays:
-    bands = mock.analysis(mock.data, mock.seed).bands(quantities, z)
-    return {"bands": np.array([[getattr(band, column) for column in COLUMNS[1:]] for band in bands])}
+def _bands(quantities: Sequence[Quantity], z: Array, names: Sequence[str], mock: Mock) -> Arrays:
+    """The columns of each band, and of each parameter's interval: NaN for one that is not measured."""
+    posterior = mock.fit()
+    bands = [[getattr(band, column) for column in COLUMNS[1:]] for band in mock.bands(posterior, quantities, z)]
+    intervals, measured = np.full((len(COLUMNS) - 1, len(names)), np.nan), np.isin(names, list(posterior.estimates))
+    if measured.any():
+        draws = np.column_stack([posterior.parameters[name] for name in compress(names, measured)])
+        intervals[:, measured] = summary(draws, posterior.weights)
+    return {"bands": np.array(bands), "parameters": intervals}
 
 
 def calibrate(
@@ -114,20 +136,35 @@ def calibrate(
     mocks: int = 1000,
     seed: int = 0,
     *,
-    runner: Runner | None = None,
+    runner: Runner | Executor | None = None,
     **options: Any,
 ) -> Calibration:
     """Send mocks of `truth` through the pipeline that `options` describe, as they would for `reconstruct`."""
     analysis, truth = Analysis.of(**options), model(truth)
-    truth.check({})
     job = analysis.job(gather(data), seed, runner)
-    z = redshifts_of(job.data, z, [0, 0.1, 0.3, 0.5, 0.7, 1, 1.3, 1.6, 1.9])
+    z = redshift_grid([at for at in REDSHIFTS if at <= reach(job.data)] if z is None else z)
     if quantities is None:
-        quantities = ["H" if job.scales.absolute else "E", "q", "w_dm", "Q"]
-    wanted, universe = quantities_of(quantities), Universe.of(job, truth)
+        free = {OF_FUNCTION[analysis.settings.get("function", "H")]} - {"H", "w_dm"}
+        quantities = ["H" if job.lcdm.space.absolute or "H0" in job.priors else "E", "q", *free, "w_dm", "Q"]
+    wanted, universe = quantities_of(quantities), Truth.of(job.data, truth)
     with np.errstate(all="ignore"):
-        truths = [one(truth.background(z), universe.true)[0] for one in wanted]
-    campaign = Campaign(analysis, job, Always(universe), partial(_bands, wanted, z), mocks)
-    bands = campaign.run(f"calibrate {identity(wanted, z, *truths, *universe.means)} {universe.true}")["bands"]
+        bg, true = universe.universe.curves().background(z), universe.assumptions(job.priors)
+        truths = [one(bg, true)[0] for one in wanted]
+    for one, values in zip(wanted, truths, strict=True):
+        if np.isnan(values).any():
+            raise InputError(
+                f"{one.name} is NaN in the true universe at z = {z[np.isnan(values)][0]:g}. Leave that out."
+            )
+    names = list(universe.values)
+    campaign = Campaign(analysis, job, universe, partial(_bands, wanted, z, names), mocks)
+    found = campaign.run(lambda: identity(wanted, z))
+    bands, intervals = found.arrays["bands"], found.arrays["parameters"]
     coverage = {one.name: Coverage.of(one.name, z, truths[i], bands[:, i]) for i, one in enumerate(wanted)}
-    return Calibration(coverage, str(truth), mocks)
+    parameters = {
+        name: Coverage.of(name, np.zeros(1), np.array([true[name]]), intervals[..., [i]])
+        for i, name in enumerate(names)
+        if not np.isnan(intervals[..., i]).all()
+    }
+    warn(found.warnings)
+    notes = (*campaign.premises(wanted), *found.notes)
+    return Calibration(coverage, parameters, str(truth), mocks, notes, found.warnings)

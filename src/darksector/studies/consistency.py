@@ -1,24 +1,30 @@
 """Whether the probes agree with each other."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..analysis import Analysis, warn
 from ..data.loading import Sources, gather
-from ..data.sets import Data, DataSet
 from ..display import Displayed, Grid, Section
-from ..engines.analysis import Analysis, warn
 from ..engines.base import Job
+from ..engines.checks import prior_name
 from ..errors import InputError
 from ..execution import Arrays, Runner
-from ..likelihood.scales import involved
+from ..frozen import Frozen
+from ..likelihood.modes import best_fit
+from ..likelihood.space import Space
 from ..numerics.arrays import Array
-from ..physics.models import Model
+from ..physics.parameters import ASSUMED
+from ..physics.priors import measurements
 from ..posterior.posterior import Posterior
-from .mocks import Always, Campaign, Mock, Universe
-from .significance import Rank
+from ..probes.base import Data, DataSet
+from .mocks import Campaign, Mock, Truth
+from .ranks import LIMIT, Rank
 
 
 class Residuals(NamedTuple):
@@ -32,7 +38,7 @@ class Residuals(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Tension:
-    """One data set against the rest. `cost` is the chi^2 that fitting them together adds to fitting them apart."""
+    """One data set or normal prior against the rest. `cost` is the chi^2 that joining them adds."""
 
     cost: float
     rank: Rank
@@ -45,9 +51,11 @@ class Tension:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Consistency(Displayed):
+class Consistency(Frozen, Displayed):
     probes: Mapping[str, Tension]
     posterior: Posterior
+    notes: tuple[str, ...]
+    warnings: tuple[str, ...]  # of the mocks
 
     def __getitem__(self, name: str) -> Tension:
         return self.probes[name]
@@ -65,77 +73,84 @@ class Consistency(Displayed):
         rows = [(name, f"{probe.cost:.1f}", *probe.rank.words()) for name, probe in self.probes.items()]
         mocks = next(iter(self.probes.values())).rank.mocks
         method = f"p is the share of {mocks:,} mocks of the joint reconstruction in which joining costs as much."
-        points = [(name, str(row), f"{z:.4g}", f"{pull:+.1f}") for name, row, z, pull in self.largest_pulls()]
+        extra = [LIMIT] if any(probe.rank.bound for probe in self.probes.values()) else []
+        extra += [*self.notes, *(f"Warning: {text}" for text in self.warnings)]
+        points = [
+            (name, str(row), "" if np.isnan(z) else f"{z:.4g}", f"{pull:+.1f}")
+            for name, row, z, pull in self.largest_pulls()
+        ]
         return [
             *self.posterior.describe(),
-            Section("Each data set against the rest", [Grid(("name", "chi^2 cost", "p", "sigma"), rows), method]),
+            Section(
+                "Each data set against the rest", [Grid(("name", "chi^2 cost", "p", "sigma"), rows), method, *extra]
+            ),
             Section("The points that pull most", [Grid(("name", "row", "z", "pull"), points)]),
         ]
 
 
-def _fit(analysis: Analysis, data: Data, seed: int) -> Posterior:
-    """Fit some of the data, with those of the priors that concern them."""
-    concerned = {name: a for name, a in analysis.assumed.items() if name != "M_B" or name in involved(data)}
-    return replace(analysis, assumed=concerned)(data, seed)
+def _without(analysis: Analysis, data: Data, part: int | str) -> tuple[Analysis, Data]:
+    """All but one data set, by its place, or one prior, by its name. Priors that concern nothing left go too."""
+    if isinstance(part, str):
+        return replace(analysis, priors={n: prior for n, prior in analysis.priors.items() if n != part}), data
+    return analysis.concerning(rest := data[:part] + data[part + 1 :]), rest
 
 
-def _costs(analysis: Analysis, data: Data, seed: int) -> tuple[Array, Posterior, list[Posterior]]:
-    def chi2(posterior: Posterior) -> float:
-        return sum(measured.chi2 for measured in posterior.data)
+def _costs(parts: Sequence[int | str], analysis: Analysis, data: Data, seed: int) -> Array:
+    """A normal prior is a part of its own, so a data set alone is fitted without them."""
+    bare = replace(analysis, priors={name: prior for name, prior in analysis.priors.items() if name not in parts})
 
-    joint = _fit(analysis, data, seed)
-    without = [_fit(analysis, data[:i] + data[i + 1 :], seed) for i in range(len(data))]
-    alone = without[::-1] if len(data) == 2 else [_fit(analysis, (one,), seed) for one in data]
-    return np.array([chi2(joint) - chi2(a) - chi2(b) for a, b in zip(without, alone, strict=True)]), joint, without
+    def apart(part: int | str) -> float:
+        others, rest = _without(analysis, data, part)
+        alone = 0.0 if isinstance(part, str) else bare.concerning((data[part],)).chi2((data[part],), seed)
+        return alone + (others.chi2(rest, seed) if rest else 0.0)
 
-
-def _measure(mock: Mock) -> Arrays:
-    return {"costs": _costs(mock.analysis, mock.data, mock.seed)[0]}
+    return analysis.chi2(data, seed) - np.array([apart(part) for part in parts])
 
 
-def _central_history(posterior: Posterior, job: Job) -> Model:
-    """The posterior's central history, with the scales that suit it best."""
-    from scipy.optimize import minimize
+def _measure(parts: Sequence[int | str], mock: Mock) -> Arrays:
+    return {"costs": _costs(parts, mock.analysis, mock.data, mock.seed)}
 
-    likelihood, scales = job.likelihood, job.scales
-    band = posterior.band("E", np.append(0.0, likelihood.z))
-    if not np.all(band.value > 0):
+
+def _central_truth(posterior: Posterior, job: Job) -> Truth:
+    """The posterior's central history, with the parameters that suit it best."""
+    grid, free = job.likelihood.grid, job.free_H()
+    E = posterior.band("E", np.append(0.0, np.expm1(grid.late.nodes))).value
+    if not np.all(E > 0):
         raise InputError("This recipe's H(z) is not positive over the data, so mocks of it cannot be made.")
-    ln_E = np.log(band.value[1:] / band.value[0])[None]
-    start = job.lcdm.mode.u[0, :3]
-    best = minimize(lambda u: likelihood.chi2(ln_E, *scales.values(u[None]))[0] + u @ u, start, method="Powell").x
-    H0, M_B, r_d = scales.values(best[None])[:, 0].tolist()
-
-    def history(z: Array) -> Array:
-        return np.exp(likelihood.basis.evaluate(ln_E, np.log1p(z).clip(max=likelihood.basis.edges[-1])))
-
-    return Model("joint", history, values={"H0": H0, "M_B": M_B, "r_d": r_d}, kinks=(posterior.z_max,))
+    space, curve = Space(job.likelihood, free, job.lcdm.space.given, broad=True), np.log(E[1:] / E[0])[None]
+    best = best_fit(space, space.variables(job.lcdm.best)[None], curve=curve).u[0]
+    values = {name: value for name, value in space.best_values(best, curve).items() if name in space.priors}
+    return Truth.within(job.data, free, free.universe(grid, {**values, "curve": curve}))
 
 
 def _residuals(data: DataSet, mean: Array) -> Residuals:
-    residual = data.value - mean
-    if getattr(data, "moduli", False):  # their zero point is free
-        white, ones = data.noise.whiten(np.column_stack([residual, np.ones(len(data))])).T
-        residual = residual - white @ ones / (ones @ ones)
+    residual = data.residual(mean)
     return Residuals(data.z, residual, data.sigma, data.noise.pulls(residual))
 
 
 def consistency(
-    data: Sources, mocks: int = 200, seed: int = 0, *, runner: Runner | None = None, **options: Any
+    data: Sources, mocks: int = 200, seed: int = 0, *, runner: Runner | Executor | None = None, **options: Any
 ) -> Consistency:
-    """Test each data set against the rest, through the pipeline that `options` describe."""
+    """Test each data set and each normal prior against the rest, through the pipeline that `options` describe."""
     analysis = Analysis.of(**options)
     job = analysis.job(gather(data), seed, runner)
-    if len({one.name for one in job.data}) < max(2, len(job.data)):
-        raise InputError("Consistency needs two data sets at least, each with its own name.")
-    costs, joint, without = _costs(analysis, job.data, seed)
-    warn(joint)
-    universe = Universe.of(job, _central_history(joint, job))
-    null = Campaign(analysis, job, Always(universe), _measure, mocks).run("consistency")["costs"]
-    probes = {
-        one.name: Tension(
-            float(costs[i]), Rank.of(costs[i], null[:, i]), without[i], _residuals(one, universe.means[i])
-        )
-        for i, one in enumerate(job.data)
-    }
-    return Consistency(probes, joint)
+    joint = analysis(job.data, seed, runner)
+    counted = {measured.name for measured in joint.data}
+    priors = [name for name in measurements(analysis.priors) if prior_name(name) in counted and name not in ASSUMED]
+    parts: list[int | str] = [*(range(len(job.data)) if len(job.data) > 1 else ()), *priors]
+    if not parts or len({one.name for one in job.data}) < len(job.data):
+        raise InputError("Consistency needs two data sets at least, each with its own name, or a normal prior.")
+    truth, costs = _central_truth(joint, job), _costs(parts, analysis, job.data, seed)
+    null = Campaign(analysis, job, truth, partial(_measure, parts), mocks).run(lambda: "consistency")
+    warn((*joint.warnings, *null.warnings))
+    probes = {}
+    for part, cost, in_mocks in zip(parts, costs.tolist(), null.arrays["costs"].T, strict=True):
+        if isinstance(part, str):
+            name, (value, sigma) = prior_name(part), measurements(analysis.priors)[part]
+            gap = value - joint.estimates[part].value
+            residuals = Residuals(*np.array([[np.nan, gap, sigma, gap / sigma]]).T)
+        else:
+            name, residuals = job.data[part].name, _residuals(job.data[part], truth.means[part])
+        others, rest = _without(analysis, job.data, part)
+        probes[name] = Tension(cost, Rank.of(cost, in_mocks), others(rest, seed), residuals)
+    return Consistency(probes, joint, null.notes, null.warnings)

@@ -6,12 +6,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..data.sets import BAO, DataSet, Hubble, Supernovae, bao_kinds
 from ..errors import InputError, choose, count
-from ..limits import MAX_ROWS, MAX_SEED
+from ..limits import MAX_ROWS
 from ..numerics.arrays import Array, numbers, vector
 from ..numerics.covariance import covariance
-from ..physics.models import Model, model
+from ..numerics.streams import stream
+from ..physics.builtin import model
+from ..physics.models import Model
+from ..probes.bao import BAO, bao_kinds
+from ..probes.base import DataSet
+from ..probes.hubble import Hubble
+from ..probes.supernovae import Supernovae
+from .mocks import Truth, noise_for
 
 OfRedshift = ArrayLike | Callable[[Array], ArrayLike]
 
@@ -49,25 +55,24 @@ def survey(
     of z. They are in magnitudes for supernovae, and fractions of the value otherwise.
     """
     choose(probe, ("hubble", "sn", "bao"), "probe")
-    rng, truth, z = np.random.default_rng(count(seed, "seed", 0, MAX_SEED)), model(truth), vector(z, "z")
-    truth.check({})
+    z, name = vector(z, "z"), name or f"mock {probe}"
     if size is not None:
-        z = _redshifts(z, density, count(size, "size", 1, MAX_ROWS), rng)
-    name = name or f"mock {probe}"
+        z = _redshifts(z, density, count(size, "size", 1, MAX_ROWS), stream(seed, "redshifts", name, z, size))
     plain: DataSet
     if probe == "sn":
-        plain = Supernovae(z, 24 + 5 * np.log10(z.clip(1e-9)), 1.0, name=name).replacing(moduli=False)
+        plain = Supernovae(z, 24 + 5 * np.log10(z.clip(1e-9)), 1.0, name=name).replacing(floating=False)
     elif probe == "hubble":
         plain = Hubble(z, 70 * (1 + z), 1.0, name=name)
     else:
         plain = BAO(z, z, "F_AP", 1.0, name=name).replacing(columns={"kind": bao_kinds(kind, len(z))})
-    mean = plain.expected(truth)
+    mean = Truth.of((plain,), model(truth)).means[0]
 
     def scaled(given: OfRedshift) -> Any:
-        values = numbers(given(z) if callable(given) else given, "An error")
+        values = numbers(given(z) if callable(given) else given, "An error", "mag" if probe == "sn" else "")
         if values.ndim and len(values) != len(z):
             raise InputError(f"Errors need one row for each of the {len(z)} redshifts, not {len(values)}.")
         return values if probe == "sn" else (values.T * mean).T
 
     errors = covariance(len(z), scaled(error), None, None if modes is None else scaled(modes))
-    return plain.replacing(value=mean + noise * errors.draw(rng), noise=errors)
+    plain = plain.replacing(noise=errors)
+    return plain.replacing(value=mean + noise * noise_for(plain, seed))

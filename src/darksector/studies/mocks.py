@@ -1,52 +1,113 @@
 """Mock data, drawn in the space of the measurement, and campaigns that send them through a pipeline."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple, TypeGuard
 
 import numpy as np
 
+from ..analysis import Analysis
 from ..data.loading import Sources, gather
-from ..data.sets import Data, Hubble, fingerprint
-from ..engines.analysis import Analysis
 from ..engines.base import Job
-from ..errors import count
+from ..errors import InputError, count
 from ..execution import Arrays, batches, joined
 from ..limits import MAX_MOCKS, MAX_SEED
-from ..numerics.arrays import Array, frozen
-from ..physics.assumptions import DEFAULTS, SCALES, Assumption
-from ..physics.models import Model, model
+from ..numerics.arrays import Array
+from ..numerics.streams import digest, stream
+from ..physics.builtin import model
+from ..physics.models import Model
+from ..physics.parameters import ASSUMED, SHARED
+from ..physics.priors import Normal, Prior
+from ..physics.quantities import Quantity
+from ..physics.universe import Hypothesis, Universe, closure
+from ..posterior.band import Band
+from ..posterior.posterior import Posterior
+from ..probes.base import Data, DataSet, fingerprint, is_early
+
+
+class Truth(NamedTuple):
+    """What mocks are drawn from: each data set without noise, and the true value of each parameter."""
+
+    universe: Universe
+    means: list[Array]
+    values: Mapping[str, float]
+
+    @classmethod
+    def of(cls, data: Data, truth: Model) -> "Truth":
+        """A probe's own parameters are at the middle of their priors."""
+        early = is_early(data)
+        truth.check({})
+        truth.declared(early)
+        values = {
+            name: prior.at(0.0) for one in data for name, prior in one.declared(False).items() if name not in SHARED
+        }
+        values |= truth.fiducial({name for one in data for name in one.needs} - set(truth.implied(early)))
+        found = cls.within(tuple(one.given(truth.values) for one in data), truth, truth.truth(values, early))
+        for one, mean in zip(data, found.means, strict=True):
+            if not np.isfinite(mean).all():
+                raise InputError(f"Model {truth} is unphysical at the redshifts of {one.name}. Change its parameters.")
+        return found
+
+    @classmethod
+    def within(cls, data: Data, hypothesis: Hypothesis, universe: Universe) -> "Truth":
+        with np.errstate(all="ignore"):
+            means = [one.predict(universe)[0] for one in data]
+            derived = {name: hypothesis.derive(universe, name) for name in hypothesis.implied(universe.grid.early)}
+        known = {name: value for name, value in {**universe.values, **derived}.items() if np.size(value) == 1}
+        return cls(universe, means, {name: float(np.ravel(value)[0]) for name, value in known.items()})
+
+    def assumptions(self, priors: Mapping[str, Prior]) -> dict[str, float]:
+        """The true value of all that a quantity may assume. Where the truth has none, what is assumed is right."""
+        true = {name: float(priors.get(name, usual).at(0.0)) for name, usual in ASSUMED.items()}
+        dark = float(closure(self.values, self.universe.grid.early))
+        true["omega_de"] = dark - self.values.get("omega_m", dark - true["omega_de"])
+        return {"omega_m": dark - true["omega_de"], **true, **self.values}
+
+
+def noise_for(data: DataSet, seed: int) -> Array:
+    """Noise that the same set always gets from this seed, and that is independent of any other set's."""
+    return data.noise.draw(stream(seed, "noise", data.name, data.z, data.noise.variance, *data.columns.values()))
 
 
 def mock(data: Sources, truth: str | Model = "lcdm", seed: int = 0, *, noise: bool = True) -> Data:
     """Data with the same redshifts and covariances, in a universe that follows `truth`."""
-    truth, rng = model(truth), np.random.default_rng(count(seed, "seed", 0, MAX_SEED))
-    truth.check({})
+    sets = gather(data)
     return tuple(
-        one.replacing(value=frozen(one.expected(truth) + noise * one.noise.draw(rng)), name=f"mock {one.name}")
-        for one in gather(data)
+        one.replacing(value=mean + noise * noise_for(one, seed), name=f"mock {one.name}")
+        for one, mean in zip(sets, Truth.of(sets, model(truth)).means, strict=True)
     )
 
 
-class Universe(NamedTuple):
-    """What mocks are drawn from: each data set without noise, and the true value of each assumption."""
+@dataclass
+class Mock:
+    """One realisation. It keeps the warnings of whatever is fitted through it."""
 
-    means: list[Array]
-    true: Mapping[str, float]
-
-    @classmethod
-    def of(cls, job: Job, truth: Model) -> "Universe":
-        true = {name: assumption.value for name, assumption in (DEFAULTS | dict(job.assumed)).items()}
-        true |= {name: truth.scale(name) for name in SCALES if name in true}
-        if "omega_de" in (settled := truth.assumed({})):
-            true["omega_de"] = float(settled["omega_de"])
-        return cls([one.expected(truth) for one in job.data], true)
-
-
-class Mock(NamedTuple):
     data: Data
-    analysis: Analysis  # with priors and assumptions that scatter about the truth as their errors say
+    analysis: Analysis  # with priors that scatter about the truth as their errors say
     seed: int
+    warnings: list[str] = field(default_factory=list)
+
+    def fit(self) -> Posterior:
+        posterior = self.analysis(self.data, self.seed)
+        self.warnings += posterior.warnings
+        return posterior
+
+    def bands(self, posterior: Posterior, quantities: Iterable[Quantity], z: Array) -> list[Band]:
+        bands = posterior.quiet_bands(quantities, z)
+        self.warnings += filter(None, (band.doubt for band in bands))
+        return bands
+
+
+def _follows_truth(prior: Prior, name: str) -> TypeGuard[Normal]:
+    """The default omega_de is a range and no measurement, so a mock meets it just as a user does."""
+    return isinstance(prior, Normal) and (name, prior) != ("omega_de", ASSUMED["omega_de"]) and name != "step_z"
+
+
+class Measures(NamedTuple):
+    arrays: Arrays  # a row for each mock
+    notes: tuple[str, ...]
+    warnings: tuple[str, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,49 +116,68 @@ class Campaign:
 
     analysis: Analysis
     job: Job
-    universe: Callable[[np.random.Generator], Universe]
+    truth: Truth | Callable[[np.random.Generator], Truth]
     measure: Callable[[Mock], Arrays]
     mocks: int
+    tolerated: float = np.inf  # how many sigma the default omega_de may be from the truth before it is moved
 
     def __post_init__(self) -> None:
         count(self.mocks, "The number of mocks", 2, MAX_MOCKS)
 
-    def run(self, key: str) -> Arrays:
-        """The measures of the mocks, stacked. `key` says what else they depend on."""
-        size = 25 if self.analysis.method == "gp" else 1
-        task = replace(self, job=self.job.detached())
-        pieces = batches(self.mocks, size)
+    def run(self, purpose: Callable[[], str]) -> Measures:
+        """`purpose()` says what else the measures depend on."""
+        pieces = batches(self.mocks, 25 if self.analysis.engine.quick else 1)
 
-        def identity() -> str:
-            return f"{self.analysis} {fingerprint(self.job.data)} {self.job.seed} {key}"
+        def key() -> str:
+            truth = digest(*self.truth.means, self.truth.values) if isinstance(self.truth, Truth) else ""
+            return f"{self.analysis.identity()} {fingerprint(self.job.data)} {self.job.seed} {truth} {purpose()}"
 
-        return joined(self.job.runner.map(task, pieces, "mocks", identity))
+        arrays = joined(self.job.runner.map(replace(self, job=self.job.detached()), pieces, "mocks", key))
+        warned = list(filter(None, arrays.pop("warning").tolist()))
+        told = tuple(
+            f"{len(warned):,} of {self.mocks:,} mocks raised a warning, such as: {text}" for text in warned[:1]
+        )
+        by_chance = len(warned) <= 1 + 0.01 * self.mocks
+        return Measures(arrays, told, ()) if by_chance else Measures(arrays, (), told)
+
+    def premises(self, quantities: Iterable[Quantity]) -> list[str]:
+        """In words, the priors of the mocks' fits and the assumptions of these quantities."""
+        hypothesis, early = self.analysis.engine.hypothesis(self.job), is_early(self.job.data)
+        fitted = {*hypothesis.declared(early), *hypothesis.implied(early)} & {"omega_m", "omega_de"}
+        needed = {name for one in quantities for name in one.assumes}
+        needed |= {"omega_de"} if "omega_m" in needed and not fitted else set()
+        priors = self._settled | dict(self.job.priors)
+        idle = ASSUMED.keys() - needed - hypothesis.declared(early).keys()
+        priors = {name: prior for name, prior in priors.items() if name not in idle}
+
+        def told(name: str, prior: Prior) -> str:
+            if not _follows_truth(prior, name):
+                return f"{name} = {prior}"
+            return f"{name} = its true value" + (f" ± {prior.sigma:g}" if prior.sigma else "")
+
+        return [f"Each mock assumes {', '.join(map(told, priors, priors.values()))}."] if priors else []
 
     def __call__(self, numbers: range) -> Arrays:
-        measures = [self.measure(self._mock(number)) for number in numbers]
+        mocks = map(self._mock, numbers)
+        measures = [self.measure(one) | {"warning": np.array(next(iter(one.warnings), ""))} for one in mocks]
         return {name: np.stack([measure[name] for measure in measures]) for name in measures[0]}
 
     def _mock(self, number: int) -> Mock:
-        rng, engine = np.random.default_rng([self.job.seed, 1, number]), self.analysis.engine
-        means, true = self.universe(rng)
-        data = []
-        for one, mean in zip(self.job.data, means, strict=True):
-            value = mean + one.noise.draw(rng)
-            data.append(one.replacing(value=value.clip(engine.lowest_H) if isinstance(one, Hubble) else value))
-        assumed = {
-            name: Assumption(true[name] + sigma * rng.standard_normal(), sigma)
-            for name, (_, sigma) in (DEFAULTS | dict(self.job.assumed)).items()
-            if name not in engine.fits
-        }
-        analysis = replace(self.analysis.for_mocks(), assumed=assumed)
-        return Mock(tuple(data), analysis, int(rng.integers(MAX_SEED)))
+        rng = stream(self.job.seed, "mock", number)
+        truth = self.truth if isinstance(self.truth, Truth) else self.truth(rng)
+        pairs = zip(self.job.data, truth.means, strict=True)
+        data = tuple(one.replacing(value=mean + one.noise.draw(rng)) for one, mean in pairs)
+        true, priors = truth.assumptions(self.job.priors), dict(self.job.priors)
+        for name, prior in (self._settled | priors).items():
+            if _follows_truth(prior, name):
+                priors[name] = Normal(true.get(name, prior.value) + prior.sigma * rng.standard_normal(), prior.sigma)
+            elif name == "omega_de" and isinstance(prior, Normal):
+                reach = self.tolerated * prior.sigma
+                priors[name] = Normal(float(np.clip(prior.value, true[name] - reach, true[name] + reach)), prior.sigma)
+        analysis = replace(self.analysis.for_mocks(), priors=priors)
+        return Mock(analysis.engine.acceptable(data), analysis, int(rng.integers(MAX_SEED)))
 
-
-@dataclass(frozen=True)
-class Always:
-    """The same universe for every mock."""
-
-    universe: Universe
-
-    def __call__(self, _: np.random.Generator) -> Universe:
-        return self.universe
+    @cached_property
+    def _settled(self) -> dict[str, Prior]:
+        """The default assumptions that this pipeline makes."""
+        return dict(replace(self.analysis, priors=ASSUMED).concerning(self.job.data).priors)

@@ -1,6 +1,7 @@
 """One quantity, as one choice in the analysis is varied."""
 
 from collections.abc import Iterable, Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -8,26 +9,27 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..analysis import Analysis, warn
 from ..data.loading import Sources, gather, load
-from ..data.sets import Data, fingerprint
 from ..display import Displayed, Grid, Section
-from ..engines.analysis import Analysis
 from ..errors import InputError, count
 from ..execution import Arrays, Runner
-from ..likelihood.joint import highest_redshift
-from ..likelihood.scales import involved
 from ..limits import MAX_SCAN
 from ..numerics.arrays import Array
-from ..physics.assumptions import DEFAULTS, SCALES
 from ..physics.background import redshift_grid
+from ..physics.parameters import ASSUMED
+from ..physics.priors import Uniform
 from ..physics.quantities import Quantity, QuantityLike, quantity
 from ..posterior.band import Band, stacked, with_error
 from ..posterior.posterior import Posterior
+from ..probes.base import Data, fingerprint, reach
 from ..recipes.conversion import UNCALIBRATED
 from .targets import identity
 
 if TYPE_CHECKING:
     from astropy.table import Table
+
+WARNING = "Warning: "
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -49,12 +51,17 @@ class Scan(Displayed):
     def describe(self) -> list[Section]:
         rows = []
         for value, band, point in zip(self.values, self.bands, self.at, strict=True):
-            peak = np.nan_to_num(np.abs(band.deviation)).argmax()
+            peak = np.nan_to_num(np.abs(band.deviation), nan=-1).argmax()
             largest = f"{band.deviation[peak]:+z.1f}", f"{band.z[peak]:.2f}"
             rows.append((value, with_error(point.value[0], point.sigma[0]), f"{point.deviation[0]:+z.1f}", *largest))
         name, z = self.at[0].name, self.at[0].z[0]
         grid = Grid((self.over, f"{name}({z:g})", "deviation", "largest", "at z"), rows)
-        return [Section(f"{name} over {self.over}", [grid, "Deviations are from LCDM, in local sigma.", *self.notes])]
+        assumed = [f"{key} = {text}" for key, text in self.at[0].assumed.items() if key != self.over]
+        notes = [
+            "Deviations are from LCDM, in local sigma.",
+            *([f"{name} assumes {', '.join(assumed)}."] if assumed else []),
+        ]
+        return [Section(f"{name} over {self.over}", [grid, *notes, *self.notes])]
 
 
 @dataclass(frozen=True, repr=False)
@@ -63,23 +70,27 @@ class _Step:
     data: Data | None  # None for the data that the whole scan shares
 
     def __repr__(self) -> str:
-        return f"{self.analysis} {self.data and fingerprint(self.data)}"
+        return f"{self.analysis.identity()} {self.data and fingerprint(self.data)}"
 
 
-def _notes(posterior: Posterior) -> list[str]:
-    published = [UNCALIBRATED] * (UNCALIBRATED in posterior.notes)
-    return [*published, *(f"Warning: {text}" for text in posterior.warnings)]
+def _notes(posterior: Posterior, bands: Iterable[Band] = ()) -> list[str]:
+    doubts = (*posterior.warnings, *filter(None, (band.doubt for band in bands)))
+    return [*(note for note in posterior.notes if note == UNCALIBRATED), *(WARNING + text for text in doubts)]
 
 
-def _band(of: Quantity, z: Array, shared: Data, seed: int, runner: Runner, step: _Step) -> Arrays:
+def _bands(of: Quantity, grids: Sequence[Array], shared: Data, seed: int, runner: Runner, step: _Step) -> Arrays:
+    """The columns of a band on each grid, end to end."""
     posterior = step.analysis(step.data or shared, seed, runner)
-    band = posterior.band(of, z)
-    words = {"assumed": list(band.assumed.values()), "notes": _notes(posterior)}
-    columns = {name: column for name, column in vars(band).items() if isinstance(column, np.ndarray)}
+    bands = [posterior.quiet_bands([of], z)[0] for z in grids]
+    words = {"assumed": list(bands[0].assumed.items()), "notes": _notes(posterior, bands)}
+    names = [name for name, column in vars(bands[0]).items() if isinstance(column, np.ndarray)]
+    columns = {name: np.concatenate([getattr(band, name) for band in bands]) for name in names}
     return columns | {name: np.array(texts, dtype=str) for name, texts in words.items()}
 
 
 def _label(over: str, value: Any) -> str:
+    if isinstance(value, Uniform):
+        return str(value)
     if over == "data":
         return " ".join(one.name for one in value)
     return " ± ".join(f"{part:g}" if isinstance(part, float) else str(part) for part in np.ravel(value).tolist())
@@ -107,7 +118,7 @@ def scan(
     at: float = 0.0,
     seed: int = 0,
     *,
-    runner: Runner | None = None,
+    runner: Runner | Executor | None = None,
     **options: Any,
 ) -> Scan:
     """Repeat an analysis `over` a prior, an assumption, a setting or "data". Assumptions reuse one fit.
@@ -115,30 +126,43 @@ def scan(
     Over "data", each value is one or more data sets, which are added to `data` (it may then be empty).
     Over an assumption, `data` may be a Posterior.
     """
-    values, of, runner = list(values), quantity(which), runner or Runner()
+    values, of, runner = list(values), quantity(which), Runner.of(runner)
     count(len(values), "The number of values to scan", 1, MAX_SCAN)
-    if over in DEFAULTS and over not in of.assumes and options.get("method") != "nodes":
-        raise InputError(f"{of.name} does not depend on {over}, so there is nothing to scan.")
+    matters = over in of.assumes or (over == "omega_de" and "omega_m" in of.assumes)
+    nothing = InputError(f"{of.name} does not depend on {over}, so there is nothing to scan.")
     if isinstance(data, Posterior):
+        if over in ASSUMED and not matters:
+            raise nothing
         return _reread(data, over, values, of, z, at, options)
     if over == "data":
         shared = load(data)
         values = [gather(value) for value in values]
         steps = [_Step(Analysis.of(**options), gather([*shared, *value])) for value in values]
+        for name, reason in steps[0].analysis.refusals(steps[0].data or ()).items():
+            if all(name in step.analysis.refusals(step.data or ()) for step in steps):
+                raise InputError(reason)
+        steps = [_Step(step.analysis.concerning(step.data or ()), step.data) for step in steps]
     else:
-        shared, analyses = gather(data), [Analysis.of(**options | {over: value}) for value in values]
-        if over in DEFAULTS and not analyses[0].engine.fits:
-            return _reread(analyses[0](shared, seed, runner), over, values, of, z, at, {})
-        if over in SCALES and over not in involved(shared):
-            raise InputError(f"None of these data depends on {over}, so there is nothing to scan.")
-        steps = [_Step(analysis, None) for analysis in analyses]
-    reach = min(highest_redshift(step.data or shared) for step in steps)
-    z = np.append(redshift_grid(np.linspace(0, reach, 101) if z is None else z), redshift_grid(at)[0])
+        shared, steps = gather(data), [_Step(Analysis.of(**options | {over: value}), None) for value in values]
+        if over in (refused := steps[0].analysis.refusals(shared)):
+            raise InputError(f"There is nothing to scan. {refused[over]}")
+        if over in ASSUMED and over not in steps[0].analysis.parameters(shared):
+            if not matters:
+                raise nothing
+            warn((posterior := steps[0].analysis(shared, seed, runner)).warnings)
+            return _reread(posterior, over, values, of, z, at, {})
+    highest = min(reach(step.data or shared) for step in steps)
+    grids = redshift_grid(np.linspace(0, highest, 101) if z is None else z), redshift_grid(at)[:1]
 
-    task = partial(_band, of, z, shared, seed, Runner(checkpoint=runner.checkpoint))
-    results = runner.map(task, steps, "fits", lambda: f"{identity([of], z)} {fingerprint(shared)} {seed}")
+    def key() -> str:
+        return f"{[identity([of], grid) for grid in grids]} {fingerprint(shared)} {seed}"
+
+    results = runner.map(
+        partial(_bands, of, grids, shared, seed, Runner(checkpoint=runner.checkpoint)), steps, "fits", key
+    )
     notes = list(dict.fromkeys(note for result in results for note in result.pop("notes").tolist()))
-    assumed = [dict(zip(of.assumes, result.pop("assumed").tolist(), strict=True)) for result in results]
+    assumed = [dict(result.pop("assumed").tolist()) for result in results]
+    warn(note.removeprefix(WARNING) for note in notes if note.startswith(WARNING))
 
     def cut(part: slice) -> list[Band]:
         return [

@@ -1,61 +1,37 @@
 """The global significance of a deviation from LCDM, from LCDM mocks sent through the same pipeline."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import partial
-from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..analysis import Analysis, warn
 from ..data.loading import Sources, gather
 from ..display import Displayed, Grid, Section
-from ..engines.analysis import Analysis, warn
 from ..engines.base import Job
+from ..errors import InputError
 from ..execution import Arrays, Runner
-from ..likelihood.joint import highest_redshift
+from ..frozen import Frozen
 from ..numerics.arrays import Array
 from ..physics.background import redshift_grid
-from ..physics.models import model
+from ..physics.parameters import ASSUMED
 from ..physics.quantities import Quantity, QuantityLike
+from ..posterior.band import Band
 from ..posterior.posterior import Posterior
-from .mocks import Campaign, Mock, Universe
+from ..probes.base import reach
+from .mocks import Campaign, Mock, Truth
+from .ranks import LIMIT, Rank
 from .targets import identity, quantities_of
 
-
-@dataclass(frozen=True)
-class Rank:
-    """Where an observed statistic falls among its mocks."""
-
-    beyond: int  # mocks at least as extreme
-    mocks: int
-
-    @classmethod
-    def of(cls, observed: float, mocks: Array) -> "Rank":
-        return cls(int(np.count_nonzero(~(mocks < observed))), len(mocks))
-
-    @property
-    def p(self) -> float:
-        """Counting the data as one more mock keeps this uniform under the null, and never 0."""
-        return (self.beyond + 1) / (self.mocks + 1)
-
-    @property
-    def sigma(self) -> float:
-        """The two-sided Gaussian equivalent."""
-        return abs(NormalDist().inv_cdf(self.p / 2))
-
-    @property
-    def bound(self) -> bool:
-        """With no mock beyond the data, p is an upper bound and sigma a lower one."""
-        return self.beyond == 0
-
-    def words(self) -> tuple[str, str]:
-        return f"{'< ' * self.bound}{self.p:.2g}", f"{'> ' * self.bound}{self.sigma:.1f}"
+TOLERATED = 2.0  # the null is LCDM with omega_de within this many sigma of what is assumed by default
 
 
 @dataclass(frozen=True, eq=False)
-class Deviation:
+class Deviation(Frozen):
     """One quantity's distance from LCDM along the `grid`, in sigma, in the data and in each mock."""
 
     name: str
@@ -85,9 +61,11 @@ class Deviation:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Significance(Displayed):
+class Significance(Frozen, Displayed):
     tests: Mapping[str, Deviation]
     posterior: Posterior
+    notes: tuple[str, ...]
+    warnings: tuple[str, ...]  # of the test itself
 
     def __getitem__(self, name: str) -> Deviation:
         return self.tests[name]
@@ -98,21 +76,27 @@ class Significance(Displayed):
         first = next(iter(self.tests.values()))
         low, high = first.grid.min(), first.grid.max()
         mocks = f"Global: among {len(first.mocks):,} LCDM mocks, at any z from {low:g} to {high:.3g}."
-        bound = ["No mock went as far as the data, so this is a bound; more mocks sharpen it."]
-        extra = bound * any(test.rank.bound for test in self.tests.values())
+        extra = [LIMIT] if any(test.rank.bound for test in self.tests.values()) else []
+        extra += [*self.notes, *(f"Warning: {text}" for text in self.warnings)]
         return [*self.posterior.describe(), Section("The largest deviation from LCDM", [grid, mocks, *extra])]
 
 
-def _null(job: Job, rng: np.random.Generator) -> Universe:
-    return Universe.of(job, model("lcdm", **job.lcdm.draw(rng)))
-
-
-def _deviations(posterior: Posterior, quantities: Sequence[Quantity], z: Array) -> Array:
-    return np.nan_to_num([band.deviation for band in posterior.bands(quantities, z)])
+def _null(job: Job, rng: np.random.Generator) -> Truth:
+    return Truth.within(job.data, job.lcdm.space.hypothesis, job.lcdm.universe(job.lcdm.draw(rng)))
 
 
 def _measure(quantities: Sequence[Quantity], z: Array, mock: Mock) -> Arrays:
-    return {"deviations": _deviations(mock.analysis(mock.data, mock.seed), quantities, z)}
+    return {"deviations": np.array([band.deviation for band in mock.bands(mock.fit(), quantities, z)])}
+
+
+def _conflict(posterior: Posterior, bands: Sequence[Band]) -> Iterator[str]:
+    assumed, found = ASSUMED["omega_de"], 1 - posterior.lcdm["omega_m"] - posterior.lcdm["omega_k"]
+    used = any(band.assumed.get("omega_de") == str(assumed) for band in bands)
+    if used and abs(found - assumed.value) > TOLERATED * assumed.sigma:
+        yield (
+            f"LCDM finds omega_de = {found:.3f} in these data, far from the assumed {assumed}. "
+            "A deviation may mean no more than that."
+        )
 
 
 def significance(
@@ -122,7 +106,7 @@ def significance(
     mocks: int = 1000,
     seed: int = 0,
     *,
-    runner: Runner | None = None,
+    runner: Runner | Executor | None = None,
     **options: Any,
 ) -> Significance:
     """How often LCDM, as fitted to these data, gives a deviation as large anywhere in `z`.
@@ -131,12 +115,14 @@ def significance(
     """
     analysis, wanted = Analysis.of(**options).for_mocks(), quantities_of(quantities)
     job = analysis.job(gather(data), seed, runner)
-    z = redshift_grid(np.linspace(0, highest_redshift(job.data), 30) if z is None else z)
-    campaign = Campaign(analysis, job, partial(_null, job.detached()), partial(_measure, wanted, z), mocks)
+    z = redshift_grid(np.linspace(0, reach(job.data), 30) if z is None else z)
+    campaign = Campaign(analysis, job, partial(_null, job.detached()), partial(_measure, wanted, z), mocks, TOLERATED)
     posterior = analysis(job.data, seed, runner)
-    warn(posterior)
-    observed = _deviations(posterior, wanted, z)
-    null = campaign.run(f"significance {identity(wanted, z)}")["deviations"]
-    return Significance(
-        {q.name: Deviation(q.name, z, observed[i], null[:, i]) for i, q in enumerate(wanted)}, posterior
-    )
+    bands = posterior.quiet_bands(wanted, z)
+    for doubt in filter(None, (band.doubt for band in bands)):
+        raise InputError(f"{doubt} Test it where it is defined.")
+    null = campaign.run(lambda: f"significance {identity(wanted, z)}")
+    doubts = (*_conflict(posterior, bands), *null.warnings)
+    warn((*posterior.warnings, *doubts))
+    tests = {b.name: Deviation(b.name, z, b.deviation, null.arrays["deviations"][:, i]) for i, b in enumerate(bands)}
+    return Significance(tests, posterior, (*posterior.premises(wanted), *null.notes), doubts)

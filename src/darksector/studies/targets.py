@@ -1,19 +1,14 @@
 """The quantities and redshifts that a study is about."""
 
 from collections.abc import Sequence
-from hashlib import sha256
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from ..data.sets import Data
 from ..errors import InputError
-from ..likelihood.joint import highest_redshift
 from ..numerics.arrays import Array
-from ..physics.assumptions import DEFAULTS
-from ..physics.background import redshift_grid
-from ..physics.models import model
-from ..physics.quantities import Quantity, QuantityLike, quantity
+from ..numerics.streams import code_of, digest
+from ..physics.builtin import varied_universes
+from ..physics.quantities import QUANTITIES, Quantity, QuantityLike, quantity
 
 
 def quantities_of(given: QuantityLike | Sequence[QuantityLike]) -> list[Quantity]:
@@ -23,13 +18,11 @@ def quantities_of(given: QuantityLike | Sequence[QuantityLike]) -> list[Quantity
     return wanted
 
 
-def redshifts_of(data: Data, given: ArrayLike | None, default: Sequence[float]) -> Array:
-    """The redshifts given, or those of the default ones that the data reach."""
-    return redshift_grid([z for z in default if z <= highest_redshift(data)] if given is None else given)
-
-
-def identity(quantities: Sequence[Quantity], *arrays: Array) -> str:
-    """A key for checkpoints. A function is known by what it gives in a test universe, so editing it is noticed."""
-    bg = model("cpl", w0=-0.8, wa=-0.5).background(np.array([0.3, 1.1]))
-    samples = [one(bg, {name: a.value for name, a in DEFAULTS.items()}) for one in quantities]
-    return sha256(b"".join(array.astype(np.float32).tobytes() for array in (*samples, *arrays))).hexdigest()
+def identity(quantities: Sequence[Quantity], z: Array) -> str:
+    """A key for checkpoints. A user's function is known by its code, and by what it gives at `z` in many universes."""
+    own = [one for one in quantities if one is not QUANTITIES.get(one.name)]
+    universes = varied_universes({})
+    assumed = {name: universes[name] for name in ("omega_m", "omega_de")} | {"omega_b": 0.05, "w_de": -0.9}
+    with np.errstate(all="ignore"):
+        samples = [one(universes.curves().background(z), assumed) for one in own]
+    return digest(z, *(one.name for one in quantities), *(code_of(one.function) for one in own), *samples)

@@ -11,19 +11,23 @@ import numpy as np
 from ...errors import InputError
 from ...limits import MAX_BAO_ROWS
 from ...numerics.arrays import Array, RowError
-from ..sets import BAO, DataSet, Hubble, Origin, Supernovae
+from ...physics.quantities import HUBBLE
+from ...probes.bao import BAO
+from ...probes.base import DataSet, Origin
+from ...probes.hubble import Hubble
+from ...probes.supernovae import Supernovae
+from ..catalogue import PANTHEON_CUT
 from . import COLUMNS, MATRICES, bao, matrices
 from .columns import Columns, Errors
 from .content import content, text
 from .formats import read_table
 
 KINDS: dict[str, Any] = {"hubble": Hubble, "sn": Supernovae, "bao": BAO}
-PANTHEON_CUT = 0.01  # below it peculiar velocities dominate, and the collaboration cuts
 
 
 def read_file(path: Path, probe: str | None, options: Mapping[str, str], cut: bool) -> DataSet:
     """With `cut`, Pantheon+'s own table loses the rows that the collaboration leaves out."""
-    name, adds_errors = path.name, False
+    name, adds_errors, files = path.name, False, [str(path)]
     if path.suffix == ".dataset":
         path, probe, listed, adds_errors = _cobaya(path)
         options = options if options.keys() & set(MATRICES) else {**listed, **options}
@@ -34,17 +38,18 @@ def read_file(path: Path, probe: str | None, options: Mapping[str, str], cut: bo
     rows, keep = np.arange(len(z)), np.ones(len(z), dtype=bool)
     fields: dict[str, Any] = {}
     notes: list[str] = []
+    remarks: list[str] = []
     if probe == "bao":
         if len(z) > MAX_BAO_ROWS:
             raise found.refuse(f"{len(z):,} BAO rows are past the limit of {MAX_BAO_ROWS:,}.")
         rows, value, errors, kind = bao.entries(found, options.get("kind"))
-        keep, notes = bao.usable(z := z[rows], kind)
+        keep, remarks = bao.usable(z := z[rows], kind)
         fields["kind"] = kind[keep]
     else:
         column = found.need("value", "H(z)" if probe == "hubble" else "magnitude", probe, "value")
         if probe == "sn":
             fields = _supernova_fields(found, column)
-        value, errors = found.measurement(column, _stems(found, probe, column))
+        value, errors = found.measurement(column, _stems(found, probe, column), HUBBLE if probe == "hubble" else "mag")
 
     if adds_errors and errors.statistical is not None and errors.statistical.any():
         options = {"sys": options["cov"]}
@@ -54,16 +59,20 @@ def read_file(path: Path, probe: str | None, options: Mapping[str, str], cut: bo
     else:
         fields["sigma"] = _required(found, errors)[keep]
         if probe == "bao":
-            paired, remarks = bao.correlated(found, z[keep], rows[keep], fields["sigma"])
+            paired, unpaired = bao.correlated(found, z[keep], rows[keep], fields["sigma"])
             fields |= {} if paired is None else {"cov": paired, "sigma": None}
-            notes += remarks
+            remarks += unpaired
     try:
         data: DataSet = KINDS[probe](z[keep], value[keep], **fields, name=name)
     except RowError as error:
         raise found.table.error(int(rows[keep][error.row]), error.problem) from None
     except InputError as error:
         raise found.refuse(str(error)) from None
-    data = data.replacing(origin=Origin(str(path), notes=(*found.notes(), *found.table.notes, *notes)))
+    files += [str(path), *(str(Path(options[key]).expanduser()) for key in MATRICES if key in options)]
+    origin = Origin(
+        str(path), (), "", (*found.notes(), *notes), (*found.table.notes, *remarks), tuple(dict.fromkeys(files))
+    )
+    data = data.replacing(origin=origin)
     return data.select(z_min=PANTHEON_CUT) if cut and {"zhd", "mbcorr"} <= set(found.names) else data
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from ...errors import choose
 from ...numerics.arrays import Array
+from ...probes.bao import unit_of_kinds
 from . import names
 from .columns import Columns, Errors
 
@@ -29,7 +30,7 @@ def entries(columns: Columns, kind: str | None) -> Entries:
     value = columns.need("value", "value", "value", *names.KINDS)
     kinds = _kinds(columns, kind, dict(wide).get(value))
     stems = "value|val|dist" + f"|{kinds[0][:2].lower()}" * (len(set(kinds)) == 1)
-    return Entries(np.arange(len(kinds)), *columns.measurement(value, stems), np.array(kinds))
+    return Entries(np.arange(len(kinds)), *columns.measurement(value, stems, unit_of_kinds(kinds)), np.array(kinds))
 
 
 def _kinds(columns: Columns, given: str | None, titled: str | None) -> list[str]:
@@ -56,7 +57,7 @@ def _wide(columns: Columns, wide: list[tuple[int, str]]) -> Entries:
     values, sigmas = [], []
     for column, kind in wide:
         stems = f"{names.KINDS[kind]}|{kind[:2].lower()}"
-        value, errors = columns.measurement(columns.use(column, kind), stems, blanks=len(wide) > 1)
+        value, errors = columns.measurement(columns.use(column, kind), stems, unit_of_kinds(kind), blanks=len(wide) > 1)
         values.append(value)
         sigmas.append(errors)
     rows, which = np.nonzero(~np.isnan(values).T | (len(wide) == 1))

@@ -101,9 +101,9 @@ class Columns:
             )
         return present[0]
 
-    def measurement(self, column: int, stems: str, blanks: bool = False) -> tuple[Array, Errors]:
+    def measurement(self, column: int, stems: str, unit: str, blanks: bool = False) -> tuple[Array, Errors]:
         """The values in a column, and their errors, whose names may hold the column's or one of `stems`."""
-        values, in_cells = self.table.numbers(column, blanks)
+        values, in_cells = self.table.numbers(column, blanks, unit)
         chosen = self._chosen("sigma")
         if chosen is None and in_cells.any():
             self._roles[column] += " and its error"
@@ -120,7 +120,7 @@ class Columns:
                 )
             if sides:
                 sides = ["both"] if "both" in sides else sides
-                read = [self._error(found[part, side], part, side, blanks) for side in sides]
+                read = [self._error(found[part, side], part, side, blanks, unit, values) for side in sides]
                 parts[part] = np.mean(read, axis=0)
         statistical = parts.get("stat", parts.get("total"))
         if "sys" in parts and statistical is not None and not {"total", "stat"} <= parts.keys():
@@ -128,9 +128,11 @@ class Columns:
             return values, Errors(total, statistical)
         return values, Errors(parts.get("total", statistical), statistical)
 
-    def _error(self, column: int, part: str, side: str, blanks: bool) -> Array:
+    def _error(self, column: int, part: str, side: str, blanks: bool, unit: str, values: Array) -> Array:
         words = {"stat": "statistical ", "sys": "systematic ", "up": "upper ", "down": "lower "}
-        errors, _ = self.table.numbers(self.use(column, f"{words.get(side, '')}{words.get(part, '')}error"), blanks)
+        self.use(column, f"{words.get(side, '')}{words.get(part, '')}error")
+        relative = unit != "mag" and self.table.units.get(column) == "%"
+        errors = self.table.numbers(column, blanks, "" if relative else unit)[0] * (np.abs(values) if relative else 1)
         return np.abs(errors) if side == "down" else errors
 
     def _error_columns(self, column: int, stems: str) -> dict[tuple[str, str], int]:

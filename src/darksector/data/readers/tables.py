@@ -1,13 +1,14 @@
 """Named columns of cells, each row with its line number."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from ...errors import InputError
-from ...numerics.arrays import Array
+from ...numerics.arrays import Array, converted
 from . import cells
 
 SAMPLE = 200  # rows that settle what a column is
@@ -20,6 +21,7 @@ class Table:
     rows: Sequence[Sequence[str]]
     lines: Sequence[int] | None  # None in a format that has no lines
     notes: list[str]
+    units: Mapping[int, Any] = field(default_factory=dict)  # Astropy's, for the columns that state one
 
     @property
     def width(self) -> int:
@@ -38,8 +40,15 @@ class Table:
         sample = self.rows[:SAMPLE]
         return 2 * sum(column < len(row) and cells.is_number(row[column]) for row in sample) > len(sample)
 
-    def numbers(self, column: int, blanks: bool = False) -> tuple[Array, Array]:
-        """A column's values, and the errors written in its cells. Blanks, if allowed, are NaN."""
+    def numbers(self, column: int, blanks: bool = False, unit: str = "") -> tuple[Array, Array]:
+        """A column's values in `unit`, and the errors written in its cells. Blanks, if allowed, are NaN."""
+        parts = self._parsed(column, blanks)
+        if column not in self.units:
+            return parts
+        values, errors = converted(np.array(parts), self.units[column], unit, f"{self.path}: {self.title(column)}")
+        return values, errors
+
+    def _parsed(self, column: int, blanks: bool) -> tuple[Array, Array]:
         texts = self.texts(column)
         if not any("_" in cell for cell in texts):
             try:

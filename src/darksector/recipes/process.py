@@ -2,21 +2,32 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from statistics import NormalDist
 from typing import Literal
 
 import numpy as np
 
+from ..errors import InputError
+from ..frozen import Frozen
 from ..numerics.arrays import Array
 from ..numerics.chebyshev import Basis
 from ..numerics.covariance import square_root
-from ..numerics.kernels import Points
+from ..numerics.kernels import Kernel, Points
 from ..numerics.observations import Conditioned
+from ..numerics.streams import stream
 from ..physics.background import Background
 from ..physics.curves import distance
+from ..physics.parameters import ASSUMED
+from ..physics.priors import Normal, Prior, Value
+from ..posterior.ensembles import TAIL, Ensemble, Propagated
+from ..posterior.storage import saved
+
+WIDE = NormalDist().inv_cdf(1 - TAIL)
 
 
+@saved
 @dataclass(frozen=True, eq=False)
-class Process:
+class Process(Frozen, Propagated):
     """The process is E or D, once divided by `unit`. Either is relative to the fixed number `H0`.
 
     With `rescale`, each draw is normalised by its own H(0) instead.
@@ -50,3 +61,42 @@ class Process:
             return Background(z, derivatives, distance(basis, 1 / rest[:, 1:], np.log1p(z)), scale, too_rough)
 
         return root.shape[1], background
+
+    def ensemble(self, z: Array) -> Ensemble:
+        return Stencil(self, z)
+
+    def drawn(self, z: Array, size: int, seed: int) -> Background:
+        rank, background = self.around(z)
+        return background(stream(seed, "process").standard_normal((rank, size)).T)
+
+
+for part in (Conditioned, Kernel, Points):
+    saved(part)
+
+
+class Stencil(Ensemble):
+    """The mean history, then a small step forward and one back along each independent source of error."""
+
+    STEP = 1e-4
+
+    def __init__(self, history: Process, z: Array) -> None:
+        rank, background = history.around(z)
+        forward = self.STEP * np.eye(rank + len(ASSUMED))
+        self._steps = np.vstack([0 * forward[:1], forward, -forward])
+        self.bg = background(self._steps[:, len(ASSUMED) :])
+
+    def assume(self, name: str, prior: Prior) -> Value:
+        if not isinstance(prior, Normal):
+            raise InputError(f"This recipe propagates errors linearly, so give {name} as (value, sigma).")
+        return prior.at(self._steps[:, [list(ASSUMED).index(name)]])
+
+    def summarise(self, values: Array) -> list[Array]:
+        forward, back = np.split(values[1:], 2)
+        value, sigma = values[0], np.linalg.norm(forward - back, axis=0) / (2 * self.STEP)
+        return [value, sigma, value - sigma, value + sigma, value - WIDE * sigma, value + WIDE * sigma]
+
+    def often_negative(self, values: Array) -> Array:
+        return np.asarray(self.summarise(values)[4] <= 0)
+
+    def share(self, where: Array) -> Array:
+        return where.any(axis=0).astype(float)

@@ -1,0 +1,77 @@
+"""The quick way to a model's posterior: search its prior, climb to every peak, and sample by importance."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ..errors import InputError
+from ..likelihood.space import Space
+from ..numerics.arrays import Array
+from ..numerics.gauss_newton import Peaks, by_differences, minimise
+from ..numerics.importance import Mixture, Refined, refine
+from ..numerics.laplace import Laplace
+from ..numerics.weights import normalised
+from .base import Job
+
+SEARCHED = 2000  # draws from the prior
+CLIMBS, MORE_CLIMBS = 24, 400  # the latter once there is more than one peak
+NEGLIGIBLE = 1e-4  # a peak's share of the evidence
+MOST_PEAKS = 40
+
+
+def search(space: Space, job: Job, rng: np.random.Generator) -> Array:
+    """Physical draws from the prior, the best first. In half of them, shared parameters are where LCDM has them."""
+    u = rng.standard_normal((SEARCHED if getattr(space.hypothesis, "vectorised", True) else 300, len(space.names)))
+    shared = np.array([name in job.lcdm.best for name in space.names])
+    u[::2, shared] = space.variables(job.lcdm.best)[shared] + 0.05 * u[::2, shared]
+    chi2 = space.chi2(u)
+    if not np.isfinite(chi2).any():
+        raise InputError(f"Model {space.hypothesis.name} is unphysical all over its priors. Check E(z) and the ranges.")
+    return u[np.argsort(chi2)[: np.isfinite(chi2).sum()]]
+
+
+def _distinct(peaks: Peaks) -> tuple[Peaks, Array]:
+    """The peaks that differ by a standard deviation, the highest first, and how many climbs ended at each."""
+    peaks = peaks[np.argsort(peaks.cost)[: np.isfinite(peaks.cost).sum()]]
+    left, kept, counts = np.ones(len(peaks.u), dtype=bool), [], []
+    while left.any():
+        first = int(np.argmax(left))
+        near = left & (np.sum(np.linalg.solve(peaks.spread[first], (peaks.u - peaks.u[first]).T) ** 2, axis=0) < 1)
+        kept.append(first)
+        counts.append(near.sum())
+        left &= ~near
+    return peaks[np.array(kept)], np.array(counts)
+
+
+def climb(space: Space, starts: Array, draws: int, rng: np.random.Generator) -> Refined | None:
+    """The posterior and evidence, or None if a peak may have been missed or the weights are in doubt."""
+
+    def residuals(u: Array, _: Array) -> Array:
+        return space.residuals(u)
+
+    def ascend(number: int) -> tuple[Peaks, Array]:
+        """From the best starts, and from as many others."""
+        chosen = np.vstack([starts[: number // 2], rng.permutation(starts[number // 2 :])[: number // 2]])
+        return _distinct(minimise(by_differences(residuals), chosen, iterations=60))
+
+    peaks, counts = ascend(CLIMBS)
+    if np.count_nonzero(peaks.converged) > 1 and getattr(space.hypothesis, "vectorised", True):
+        peaks, counts = ascend(MORE_CLIMBS)
+    matters = normalised(peaks.ln_evidence) > NEGLIGIBLE
+    peaks, counts = peaks[matters], counts[matters]
+    shares = normalised(peaks.ln_evidence)
+    if len(shares) > MOST_PEAKS or shares[(counts < 2) & peaks.converged].sum() > 0.02:  # there may be more of those
+        return None
+    if len(shares) > 1:
+        found = refine(
+            posterior_of(space), Mixture(0.9 * shares + 0.1 / len(shares), peaks.u, peaks.spread), draws, rng
+        )
+    else:
+        found = Laplace.fitted(peaks, residuals, 0, rng).adapted(draws, rng)
+        found = found._replace(ln_evidence=found.ln_evidence + peaks.ln_evidence[0] - space.likelihood.constant / 2)
+    return found if found.trusted(draws) else None
+
+
+def posterior_of(space: Space) -> Callable[[Array], tuple[Array, Array]]:
+    """Points, and the log of the prior's density times the likelihood."""
+    return lambda u: (u, -(np.einsum("ij,ij->i", u, u) + u.shape[1] * np.log(2 * np.pi) + space.chi2(u)) / 2)

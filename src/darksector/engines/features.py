@@ -1,0 +1,117 @@
+"""The Gaussian process's priors, as features: a curve is its mean plus features times standard normal variables."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from numpy.polynomial.legendre import leggauss
+
+from ..numerics.arrays import Array
+from ..numerics.chebyshev import Basis
+from ..numerics.kernels import Kernel, Points
+from ..physics.functions import Function, late_change, stretched, taper
+from ..physics.grid import Grid, continued
+from ..physics.parameters import PARAMETERS
+
+SLOPE, SLOPE_WIDTH = 0.9, 1.0  # the prior on d ln H / dx, before the process adds to it
+GRID = 3  # Gauss-Legendre points for each hyperparameter
+TAPERS = {"w_de": 10.0, "rho_de": 10.0, "xi": 10.0, "w_dm": 4.0}  # the redshift where each returns to LCDM
+
+
+@dataclass(frozen=True)
+class Shape:
+    """The settings of a prior. `amplitude` and `length` are the ranges of log-uniform priors."""
+
+    kernel: str
+    amplitude: tuple[float, float]
+    length: tuple[float, float]
+    stretch: float
+    late: float
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    """A prior with one component for each point of the hyperparameters' grid, as (components, nodes, features).
+
+    `fitted` is on the likelihood's grid, and has only the features that the data depend on. `shown` has them all,
+    on `basis`, which reaches the highest redshift allowed.
+    """
+
+    mean: Array
+    fitted: Array
+    basis: Basis
+    shown_mean: Array
+    shown: Array
+    ln_weights: Array
+
+
+def log_uniform(low: float, high: float) -> list[tuple[float, float]]:
+    """Quadrature points and weights."""
+    points, weights = leggauss(GRID if low < high else 1)
+    return list(zip(low * (high / low) ** ((points + 1) / 2), weights / 2, strict=True))
+
+
+def _modes(cov: Array) -> Array:
+    power, modes = np.linalg.eigh(cov)
+    kept = power > 1e-13 * power[-1]
+    return (modes[:, kept] * np.sqrt(power[kept])).T
+
+
+def _of_ln_H(basis: Basis, kernel: Kernel, stretch: float) -> Array:
+    """Features of g(t(x)) - g(0), where t = (1 - stretch) x + stretch (1 - a).
+
+    The highest derivative in use is drawn, and integrated: differentiating an interpolant instead would
+    misstate the roughness of a Matern process.
+    """
+    order, coarse = int(min(2, kernel.shape.derivatives)), Basis(basis.edges, basis.size - 2)
+    x = np.append(coarse.nodes, 0.0)
+    bend = stretch * np.exp(-x)
+    t, rate = stretched(x, stretch), 1 - stretch + bend
+    # The chain rule, from derivatives in t to that of this order in x. The last row is the slope today.
+    chain = np.diag(rate) if order == 1 else np.hstack([np.diag(-bend), np.diag(rate**2)])
+    chain[-1] = np.arange(order * len(x)) == len(x) - 1
+    points = Points(np.tile(t, order), np.repeat(np.arange(1, order + 1), len(x)))
+    modes = _modes(chain @ kernel(points, points) @ chain.T / kernel.at(np.zeros(1)))
+    values = coarse.evaluate(modes[:, :-1], basis.nodes)
+    return basis.integrate(values if order == 1 else modes[:, -1:] + basis.integrate(values)).T
+
+
+def _of_function(function: Function, x: Array, size: int, kernel: Kernel, stretch: float) -> Array:
+    """Features of g(t(x)) at `x`, tapered. For rho_de, which is 1 today, they are those of g - g(0)."""
+    end = np.log1p(TAPERS[function]) + 1.8  # nothing is left of the taper
+    t = Basis((0.0, float(stretched(end, stretch))), size)
+    modes = _modes(kernel.at(t.nodes[:, None] - t.nodes) / kernel.at(np.zeros(1)))
+    values = t.evaluate(modes, stretched(np.append(0.0, x).clip(max=end), stretch))
+    return ((values[:, 1:] - values[:, :1] if function == "rho_de" else values[:, 1:]) * taper(x, TAPERS[function])).T
+
+
+def _stacked(blocks: Sequence[Array]) -> Array:
+    width = max(block.shape[1] for block in blocks)
+    return np.stack([np.pad(block, ((0, 0), (0, width - block.shape[1]))) for block in blocks])
+
+
+@lru_cache(maxsize=32)
+def features(function: Function | None, shape: Shape, grid: Grid) -> Features:
+    """The prior of a physical function or, with None, of ln E."""
+    basis = continued(grid.late)
+    if function is None:  # whose data see the first nodes of the basis
+        x, seen_nodes = basis.nodes, slice(len(grid.late.nodes))
+        mean, terms, shown = SLOPE * x, [SLOPE_WIDTH * x, shape.late * late_change(x)], slice(None)
+    else:
+        x, seen_nodes = np.append(grid.x, basis.nodes), slice(len(grid.x))
+        mean, terms, shown = np.full(len(x), PARAMETERS[function].fiducial), [], slice(len(grid.x), None)
+    blocks, weights, seen = [], [], 0
+    for length, length_weight in log_uniform(*shape.length):
+        kernel = Kernel(shape.kernel, length=length)
+        if function is None:
+            process = _of_ln_H(basis, kernel, shape.stretch)
+        else:
+            process = _of_function(function, x, grid.late.size + 16, kernel, shape.stretch)
+        _, sizes, turn = np.linalg.svd(process[seen_nodes])
+        seen, turned = max(seen, len(terms) + int(np.sum(sizes > 1e-6))), process @ turn.T
+        for amplitude, amplitude_weight in log_uniform(*shape.amplitude):
+            blocks.append(np.column_stack([*terms, amplitude * turned]))
+            weights.append(length_weight * amplitude_weight)
+    whole = _stacked(blocks)
+    return Features(mean[seen_nodes], whole[:, seen_nodes, :seen], basis, mean[shown], whole[:, shown], np.log(weights))

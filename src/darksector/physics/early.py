@@ -1,0 +1,51 @@
+"""Radiation, neutrinos and recombination. A lower-case omega is a density today times h^2.
+
+T_CMB is 2.7255 K and N_eff 3.044, with one neutrino of 0.06 eV.
+"""
+
+import json
+from functools import cache
+from importlib.resources import files
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.polynomial.polynomial import polyvander
+
+from ..numerics.arrays import Array
+from .priors import Value
+
+PHOTONS = 2.47282e-5
+SPECIES = 7 / 8 * (4 / 11) ** (4 / 3) * 3.044 / 3 * PHOTONS  # one massless neutrino
+NEUTRINO = 0.0006449  # the massive one
+
+
+def radiation(z: Array) -> Array:
+    """Photons and neutrinos times h^2, less the part that omega_m counts as matter.
+
+    The massive neutrino follows the fit of Komatsu et al. 2011 (arXiv:1001.4538, equation 26).
+    """
+    massive = SPECIES * (1 + (NEUTRINO / SPECIES / (1 + z)) ** 1.83) ** (1 / 1.83)
+    return (PHOTONS + 2 * SPECIES + massive) * (1 + z) ** 4 - NEUTRINO * (1 + z) ** 3
+
+
+class Recombination(NamedTuple):
+    r_d: Array  # the sound horizon at the drag epoch, in Mpc
+    r_star: Array  # and at last scattering
+    z_star: Array
+
+
+@cache
+def emulator() -> dict[str, Any]:
+    """What scripts/fit_recombination.py fitted to CAMB."""
+    fit = json.loads((files(__package__) / "recombination.json").read_text(encoding="utf-8"))
+    return fit | {"coefficients": np.array(fit["coefficients"]), "ends": np.log(list(fit["ranges"].values())).T}
+
+
+def recombination(ombh2: Value, ombch2: Array) -> Recombination:
+    """From the baryons, and from baryons plus cold dark matter. Beyond the fit's ranges they go on as power laws."""
+    (low, high), degree, coefficients = (emulator()[key] for key in ("ends", "degree", "coefficients"))
+    t = (2 * np.log(np.column_stack(np.broadcast_arrays(ombh2, ombch2))) - low - high) / (high - low)
+    inside = t.clip(-1, 1)
+    baryons, matter = polyvander(inside.T, degree)
+    ln_scales = (baryons[:, :, None] * matter[:, None]).reshape(len(t), -1) @ coefficients
+    return Recombination(*np.exp(ln_scales + (t - inside) @ coefficients[[degree + 1, 1]]).T[..., None])

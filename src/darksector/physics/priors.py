@@ -1,0 +1,89 @@
+"""What is known of a parameter before a fit, and after it. A prior maps a standard normal variable to a value."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from math import isfinite
+from numbers import Real
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtr
+
+from ..errors import InputError
+from ..numerics.arrays import Array
+
+Value = Array | float
+Values = Mapping[str, Value]
+
+
+class Normal(NamedTuple):
+    """A measurement, which counts in chi^2; with no `sigma`, a fixed number."""
+
+    value: float
+    sigma: float = 0.0
+
+    def __str__(self) -> str:
+        return f"{self.value:g} ± {self.sigma:g}" if self.sigma else f"{self.value:g}"
+
+    def at(self, u: Value) -> Value:
+        return self.value + self.sigma * u
+
+
+@dataclass(frozen=True)
+class Uniform:
+    low: float
+    high: float
+
+    def __post_init__(self) -> None:
+        if not (all(isinstance(end, Real) and isfinite(end) for end in self) and self.low < self.high):
+            raise InputError(f"A uniform prior must be a finite range (low, high), not ({self.low}, {self.high}).")
+
+    def __iter__(self) -> Iterator[float]:
+        return iter((self.low, self.high))
+
+    def __str__(self) -> str:
+        return f"{self.low:g} to {self.high:g}"
+
+    def at(self, u: Value) -> Value:
+        return self.low + (self.high - self.low) * ndtr(u)
+
+
+@dataclass(frozen=True)
+class Broad:
+    """Log-normal, and wide enough to be flat wherever the data speak."""
+
+    centre: float
+    width: float
+
+    def at(self, u: Value) -> Value:
+        return self.centre * np.exp(self.width * u)
+
+
+@dataclass(frozen=True)
+class Flat:
+    """No prior at all, for a parameter that the predictions are linear in. It is solved for, not sampled."""
+
+    centre: float
+
+    def at(self, u: Value) -> Value:
+        return self.centre
+
+
+Prior = Normal | Uniform | Broad | Flat
+Priors = Mapping[str, Prior]
+
+
+class Estimate(NamedTuple):
+    value: float
+    sigma: float
+
+    def __str__(self) -> str:
+        return f"{self.value:g} ± {self.sigma:g}"
+
+
+def is_fixed(prior: Prior) -> bool:
+    return isinstance(prior, Normal) and not prior.sigma
+
+
+def measurements(priors: Priors) -> dict[str, Normal]:
+    return {name: prior for name, prior in priors.items() if isinstance(prior, Normal) and prior.sigma}

@@ -1,0 +1,123 @@
+"""A batch of expansion histories with their parameters: all that a probe's prediction is made from."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..numerics.arrays import Array
+from . import early
+from .background import C, transverse
+from .curves import Curves
+from .grid import Grid
+from .priors import Prior, Value, Values
+
+RADIATION_TODAY = float(early.radiation(np.zeros(1))[0])
+
+
+def uniform_parts(values: Values, z: Value, radiation: Value) -> Value:
+    """Curvature's and radiation's part of E^2. `radiation` is its density at `z` times h^2."""
+    curvature = values["omega_k"] * (1 + z) ** 2 if np.any(values["omega_k"]) else 0.0
+    return curvature + radiation * (100 / values["H0"]) ** 2 if np.any(radiation) else curvature
+
+
+def closure(values: Values, early: bool) -> Value:
+    """What curvature and radiation leave of today's critical density, for matter and dark energy."""
+    return 1 - uniform_parts(values, 0.0, RADIATION_TODAY if early else 0.0)
+
+
+@dataclass(frozen=True, eq=False)
+class Universe:
+    """`E` has a row for each history, at the nodes of `grid`; it is NaN where one is unphysical.
+
+    Each of `values` is a number or a column. What follows from them is computed only when it is asked for.
+    """
+
+    grid: Grid
+    E: Array
+    values: Values
+
+    def __getitem__(self, name: str) -> Value:
+        """A parameter, whether it was given or is derived."""
+        return self.values[name] if name in self.values else getattr(self, name)
+
+    @property
+    def late_E(self) -> Array:
+        return self.E[:, : len(self.grid.late.nodes)]
+
+    @cached_property
+    def _inverse_E(self) -> Array:
+        return 1 / self.E
+
+    @cached_property
+    def ln_distance(self) -> Array:
+        """ln(H0 D_M / c x) at the late nodes, with x = ln(1+z)."""
+        x = self.grid.late.nodes
+        ratio = transverse(self._inverse_E[:, : len(x)] @ self.grid.to_distance, self["omega_k"], x)
+        return np.log(ratio, out=ratio)
+
+    def matter_at(self, node: int) -> Array:
+        """The baryons and cold dark matter, as omega today, that would give the expansion at one node."""
+        z, h = self.grid.z[node], self["H0"] / 100
+        density = self.E[:, node, None] ** 2 - uniform_parts(self.values, z, self.grid.radiation[node])
+        return density * h**2 / (1 + z) ** 3 - early.NEUTRINO
+
+    @cached_property
+    def ombch2(self) -> Array:
+        return self.matter_at(-1)
+
+    @cached_property
+    def _recombination(self) -> early.Recombination:
+        return early.recombination(self["ombh2"], self.ombch2)
+
+    @property
+    def r_d(self) -> Array:
+        return self._recombination.r_d
+
+    @property
+    def theta_star(self) -> Array:
+        """The angle of the sound horizon at last scattering, r_* / D_M(z_*)."""
+        _, r_star, z_star = self._recombination
+        distance = self._inverse_E @ self.grid.to_horizon + (z_star - self.grid.z[-1]) * self._inverse_E[:, -1:]
+        return r_star * self["H0"] / C / transverse(distance, self["omega_k"])
+
+    @property
+    def omega_m(self) -> Value:
+        """For a history that does not say: what there was at recombination."""
+        return (self.ombch2 + early.NEUTRINO) * (100 / self["H0"]) ** 2
+
+    @property
+    def omega_de(self) -> Value:
+        return closure(self.values, self.grid.early) - self["omega_m"]
+
+    @property
+    def omega_b(self) -> Value:
+        return self["ombh2"] * (100 / self["H0"]) ** 2
+
+    def curves(self, absolute: bool = True, too_rough: tuple[str, ...] = ()) -> Curves:
+        """The histories over the late basis."""
+        H0, omega_k = (np.broadcast_to(np.ravel(self[name]), len(self.E)) for name in ("H0", "omega_k"))
+        curved, h = omega_k if omega_k.any() else None, H0 / 100 if self.grid.early else None
+        return Curves(self.grid.late, np.log(self.late_E), H0 if absolute else None, "ln_E", too_rough, curved, h)
+
+
+class Hypothesis(ABC):
+    """What is free in a fit, and how a Universe follows from it."""
+
+    name: str
+
+    @abstractmethod
+    def declared(self, early: bool) -> dict[str, Prior]:
+        """The priors of its own parameters, with or without the early universe."""
+
+    @abstractmethod
+    def universe(self, grid: Grid, values: Values) -> Universe:
+        """A free function's values at the nodes come among `values`, as "curve"."""
+
+    def implied(self, early: bool) -> list[str]:
+        """The parameters that follow from the others."""
+        return ["r_d", "ombch2", "omega_b", "omega_m"] if early else []
+
+    def derive(self, universe: Universe, name: str) -> Value:
+        return universe[name]

@@ -1,0 +1,215 @@
+"""What all data sets share."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from copy import copy
+from dataclasses import FrozenInstanceError
+from typing import Any, ClassVar, NamedTuple, Self, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..display import Displayed, Section
+from ..errors import InputError, choose
+from ..frozen import frozen
+from ..limits import MAX_REDSHIFT
+from ..numerics.arrays import Array, require, vector
+from ..numerics.chebyshev import Basis
+from ..numerics.covariance import Covariance
+from ..numerics.streams import digest
+from ..physics.parameters import SHARED
+from ..physics.priors import Prior, Values
+from ..physics.universe import Universe
+
+T = TypeVar("T")
+
+
+class Origin(NamedTuple):
+    """Where a data set came from."""
+
+    description: str = ""
+    citations: tuple[str, ...] = ()
+    objects: str = ""  # two sets with the same word here share galaxies, supernovae or a sky
+    notes: tuple[str, ...] = ()  # how a file was understood
+    remarks: tuple[str, ...] = ()  # what a result must repeat, such as the rows that were dropped
+    files: tuple[str, ...] = ()  # that it was read from
+
+
+class Term:
+    """A data set's part of the likelihood: chi^2 = |residuals|^2 + constant."""
+
+    constant = 0.0
+
+    def __init__(self, data: "DataSet") -> None:
+        self._data, self.rows = data, len(data)
+
+    def residuals(self, universe: Universe) -> Array:
+        """Prediction minus measurement, whitened: (batch, rows)."""
+        return self._data.noise.whiten((self._data.predict(universe) - self._data.value).T).T
+
+    def pulls(self, universe: Universe) -> Array:
+        """Measurement minus prediction for the first universe, whitened, one for each row of the data."""
+        return -self.residuals(universe)[0]
+
+
+class DataSet(Displayed):
+    """Values measured at redshifts, with Gaussian errors. Frozen."""
+
+    probe: ClassVar[str]
+    needs: tuple[str, ...] = ()  # the shared parameters that its predictions depend on
+    measures: tuple[str, ...] = ()  # the parameters that it measures without other data
+    name: str
+    z: Array
+    value: Array
+    noise: Covariance
+    columns: Mapping[str, Array]  # anything else known for each row
+    origin: Origin
+    _memo: dict[Hashable, Any]
+
+    def __init__(self, name: str, z: Array, value: Array, noise: Covariance, **columns: Array) -> None:
+        fields = {
+            "name": str(name).encode(errors="replace").decode(),
+            "z": z,
+            "value": value,
+            "noise": noise,
+            "columns": frozen(columns),
+        }
+        vars(self).update(fields, origin=Origin(), _memo={})
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise FrozenInstanceError(f"cannot assign to field {name!r}")
+
+    def __len__(self) -> int:
+        return len(self.z)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} '{self.name}': {self._extent()}>"
+
+    def _extent(self) -> str:
+        return f"{len(self):,} rows, z = {self.z.min():g} to {self.z.max():g}"
+
+    def describe(self) -> list[Section]:
+        description, citations, _, notes, remarks, _ = self.origin
+        lines = [description, f"{self.probe}, {self._extent()}", *notes, *remarks]
+        return [Section(self.name, [*filter(None, lines), *([f"Credit: {', '.join(citations)}"] if citations else [])])]
+
+    @property
+    def sigma(self) -> Array:
+        return np.sqrt(self.noise.variance)
+
+    @property
+    def cov(self) -> Array:
+        return self.noise.matrix()
+
+    @property
+    def reach(self) -> float:
+        """The highest redshift at which it needs the history, recombination aside."""
+        return float(self.z.max())
+
+    def declared(self, broad: bool) -> dict[str, Prior]:
+        """The default priors of the parameters that its predictions depend on."""
+        return {name: SHARED[name].default(broad) for name in self.needs}
+
+    @abstractmethod
+    def predict(self, universe: Universe) -> Array:
+        """The forward model: these rows without noise, (batch, rows)."""
+
+    def term(self, basis: Basis) -> Term:
+        return Term(self)
+
+    def given(self, fixed: Values) -> Self:
+        """This set, arranged for any of these fixed parameters that decide how its rows are predicted."""
+        return self
+
+    def residual(self, expected: Array) -> Array:
+        """Measurement minus expectation."""
+        return self.value - expected
+
+    def identity(self) -> str:
+        """A hash that changes with anything that changes a fit."""
+        exact = (array.tobytes() for array in (self.z, self.value, *self.columns.values()))
+        return digest(type(self).__name__, self.needs, self.noise.signature(), *exact)
+
+    def replacing(self, **fields: object) -> Self:
+        """A copy with some fields changed, unchecked."""
+        changed = copy(self)
+        same_design = fields.keys() <= {"name", "value", "origin"}
+        vars(changed).update({name: frozen(copy(value)) for name, value in fields.items()})
+        vars(changed).update(_memo=self._memo if same_design else {})
+        return changed
+
+    def remembered(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """Work that depends on the redshifts and errors alone: done once, and shared with this set's mocks."""
+        if key not in self._memo:
+            self._memo[key] = compute()
+        found: T = self._memo[key]
+        return found
+
+    def select(
+        self,
+        keep: ArrayLike | None = None,
+        *,
+        z_min: float = 0.0,
+        z_max: float = np.inf,
+        survey: Iterable[object] | str | int | None = None,
+        why: str = "not selected",
+    ) -> Self:
+        """The rows in the mask `keep`, the redshift range and the surveys, with the covariance cut to match."""
+        tests = {f"outside {z_min:g} <= z <= {z_max:g}": (self.z >= z_min) & (self.z <= z_max)}
+        if keep is not None:
+            tests[why] = np.asarray(keep)
+            if np.shape(keep) != self.z.shape or tests[why].dtype != bool:
+                raise InputError(f"keep must be {len(self)} booleans, one for each row of {self.name}.")
+        if survey is not None:
+            if "survey" not in self.columns:
+                raise InputError(f"{self.name} has no survey column to select by.")
+            known = np.unique(self.columns["survey"]).tolist()
+            wanted = [survey] if isinstance(survey, str | int) else survey
+            chosen = [choose(str(label), known, f"survey in {self.name}") for label in wanted]
+            tests["from other surveys"] = np.isin(self.columns["survey"], chosen)
+        kept, remarks = np.ones(len(self), dtype=bool), self.origin.remarks
+        for reason, passed in tests.items():
+            if dropped := np.count_nonzero(kept & ~passed):
+                remarks += (f"dropped {dropped} of {kept.sum()} rows: {reason}",)
+            kept &= passed
+        if not kept.any():
+            raise InputError(f"The selection leaves no rows of {self.name}. Widen it.")
+        if kept.all():
+            return self
+        return self.replacing(
+            z=self.z[kept],
+            value=self.value[kept],
+            noise=self.noise.take(np.flatnonzero(kept)),
+            columns={name: column[kept] for name, column in self.columns.items()},
+            origin=self.origin._replace(remarks=remarks),
+        )
+
+
+Data = tuple[DataSet, ...]
+
+
+def is_early(data: Data) -> bool:
+    """Whether the early universe is in the fit, and with it radiation."""
+    return any("ombh2" in one.needs for one in data)
+
+
+def reach(data: Data) -> float:
+    return max((one.reach for one in data), default=0.0)
+
+
+def fingerprint(data: Data) -> str:
+    return digest(*(one.identity() for one in data))
+
+
+def redshifts(values: ArrayLike, today: bool = False) -> Array:
+    z = vector(values, "z")
+    require(z >= 0 if today else z > 0, z, "z", "must not be negative" if today else "must be positive")
+    require(z <= MAX_REDSHIFT, z, "z", f"must be at most {MAX_REDSHIFT:g}")
+    return z
+
+
+def labels(values: ArrayLike, what: str, length: int) -> Array:
+    texts = np.array(values, dtype=str)
+    if texts.shape not in ((), (length,)):
+        raise InputError(f"{what} has {texts.size} values where {length} are needed, one for each row.")
+    return frozen(np.broadcast_to(texts, length).copy())

@@ -1,0 +1,106 @@
+"""Standard candles."""
+
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..errors import InputError
+from ..numerics.arrays import Array, numbers, require, vector
+from ..numerics.chebyshev import Basis
+from ..numerics.covariance import Covariance, covariance
+from ..physics.background import C
+from ..physics.parameters import SHARED
+from ..physics.priors import Values
+from ..physics.universe import Universe
+from .base import labels, redshifts
+from .smooth import Smooth
+
+MAGNITUDES = 5 / np.log(10)  # per e-fold of distance
+
+
+class Supernovae(Smooth):
+    """Standardised magnitudes, or distance moduli. `z` is the Hubble-diagram redshift.
+
+    m = M_B + 25 + 5 log10[(1 + z_hel) D_M(z) (1+z)^epsilon], and mag_step more below z = step_z.
+    A calibrator has its distance modulus in `calibration`, which is NaN for the others, and m = M_B + that.
+    """
+
+    probe = "sn"
+    extra = 2
+    step_z = SHARED["step_z"].fiducial
+
+    def __init__(
+        self,
+        z: ArrayLike,
+        mag: ArrayLike,
+        sigma: ArrayLike | None = None,
+        *,
+        cov: ArrayLike | Covariance | None = None,
+        modes: ArrayLike | None = None,
+        z_hel: ArrayLike | None = None,
+        survey: ArrayLike | None = None,
+        calibration: ArrayLike | None = None,
+        name: str = "sn",
+    ) -> None:
+        z = redshifts(z)
+        mag = vector(mag, "The magnitude", len(z), "mag")
+        require(np.abs(mag) < 200, mag, "The magnitude", "must be within -200 to 200")
+        columns = {"z_hel": z if z_hel is None else vector(z_hel, "z_hel", len(z))}
+        require(np.abs(columns["z_hel"] - z) < 0.05 * (1 + z), columns["z_hel"], "z_hel", "must be close to z")
+        if survey is not None:
+            columns["survey"] = labels(survey, "survey", len(z))
+        if calibration is not None:
+            known = numbers(calibration, "calibration", "mag")
+            columns["calibration"] = vector(np.where(np.isnan(known), 0, known), "calibration", len(z))
+        super().__init__(name, z, mag, covariance(len(z), sigma, cov, modes, "mag"), **columns)
+        offset = np.median(mag - 5 * np.log10(C / 70 * (1 + z) * np.log1p(z)) - 25)
+        vars(self)["floating"] = bool(abs(offset + 19.3) > 4)
+        if self.floating and len(self._calibrators):
+            raise InputError("Calibrators need apparent magnitudes, but these supernovae are distance moduli.")
+
+    @property
+    def z_hel(self) -> Array:
+        return self.columns["z_hel"]
+
+    @property
+    def moduli(self) -> bool:
+        """Distance moduli have an arbitrary zero point in place of M_B."""
+        return self.floating
+
+    @property
+    def _calibrators(self) -> Array:
+        return np.flatnonzero(self.columns.get("calibration", ()))
+
+    @property
+    def needs(self) -> tuple[str, ...]:  # type: ignore[override]
+        return ("mag_step", "step_z", "epsilon") if self.moduli else ("M_B", "mag_step", "step_z", "epsilon")
+
+    @property
+    def measures(self) -> tuple[str, ...]:  # type: ignore[override]
+        return ("M_B", "H0") if len(self._calibrators) else ()
+
+    def given(self, fixed: Values) -> Self:
+        step_z = fixed.get("step_z", self.step_z)
+        return self if step_z == self.step_z else self.replacing(step_z=step_z)
+
+    def baseline(self) -> Array:
+        moduli = 25 + MAGNITUDES * np.log((1 + self.z_hel) * C * np.log1p(self.z))
+        known = self.columns.get("calibration", 0.0)
+        return np.where(known, known, moduli)
+
+    def signal(self, universe: Universe) -> Array:
+        M_B = 0.0 if self.moduli else universe["M_B"]
+        signal = np.empty((len(universe.E), len(universe.grid.late.nodes) + self.extra))
+        curve = np.multiply(universe.ln_distance, MAGNITUDES, out=signal[:, :-2])
+        curve += M_B - MAGNITUDES * np.log(universe["H0"])
+        if np.any(universe["epsilon"]):
+            curve += MAGNITUDES * universe["epsilon"] * universe.grid.late.nodes
+        signal[:, -2:-1], signal[:, -1:] = M_B, universe["mag_step"]
+        return signal
+
+    def spread(self, basis: Basis, signal: Array) -> Array:
+        rows = super().spread(basis, signal)
+        rows[:, self._calibrators] = signal[:, -2:-1]
+        rows[:, self.z < self.step_z] += signal[:, -1:]
+        return rows

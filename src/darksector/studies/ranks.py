@@ -1,0 +1,60 @@
+"""p-values from mocks."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import betaincinv, ndtri
+
+from ..numerics.arrays import Array
+
+LIMIT = "No mock went as far as the data, so that is a 95% confidence limit; more mocks sharpen it."
+
+
+def in_sigma(p: float) -> float:
+    """The two-sided Gaussian equivalent."""
+    return float(abs(ndtri(p / 2)))
+
+
+@dataclass(frozen=True)
+class Rank:
+    """Where an observed statistic falls among its mocks. One that is NaN counts as beyond it."""
+
+    beyond: int  # mocks at least as extreme
+    mocks: int
+
+    @classmethod
+    def of(cls, observed: float, mocks: Array) -> "Rank":
+        return cls(int(np.count_nonzero(~(mocks < observed))), len(mocks))
+
+    @property
+    def p(self) -> float:
+        """Counting the data as one more mock keeps this uniform under the null, and never 0."""
+        return (self.beyond + 1) / (self.mocks + 1)
+
+    @property
+    def p_error(self) -> float:
+        """From the finite number of mocks."""
+        return float(np.sqrt(self.p * (1 - self.p) / self.mocks))
+
+    @property
+    def p_upper(self) -> float:
+        """The true p is below this with 95% confidence (Clopper & Pearson)."""
+        return float(betaincinv(self.beyond + 1, self.mocks - self.beyond, 0.95)) if self.beyond < self.mocks else 1.0
+
+    @property
+    def sigma(self) -> float:
+        return in_sigma(self.p)
+
+    @property
+    def bound(self) -> bool:
+        """With no mock beyond the data, only `p_upper` is worth quoting."""
+        return self.beyond == 0
+
+    def words(self) -> tuple[str, str]:
+        """p and sigma."""
+        if self.bound:
+            return f"< {self.p_upper:.2g}", f"> {in_sigma(self.p_upper):.1f}"
+        return f"{self.p:.2g} ± {self.p_error:.1g}", f"{self.sigma:.1f}"
+
+    def summary(self) -> dict[str, float | bool]:
+        return {"p_error": self.p_error, "p_upper": self.p_upper, "is_bound": self.bound, "mocks": self.mocks}
