@@ -13,9 +13,9 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import peers
+from darksector.engines.analysis import Analysis
 
 import darksector as ds
-from darksector.engines.analysis import Analysis
 from darksector.likelihood.joint import Likelihood
 from darksector.numerics.kernels import KERNELS
 

@@ -75,3 +75,44 @@ TRUTHS = {
     },
 }
 DATA = (("cc",), ("cc", "pantheon+"), ("cc", "pantheon+", "desi-dr2"))
+
+
+def _of(function, formula, **values):
+    return ds.Model.of(function, formula).fixing(**{"omega_m": 0.3153} | values)
+
+
+def _peak(z, at, width):
+    return np.exp(-(((np.log1p(z) - np.log1p(at)) / width) ** 2) / 2)
+
+
+_DARK_ENERGY = {name: TRUTHS[name] for name in ("lcdm", "w0-wa", "steep w0-wa", "thawing", "oscillating")}
+# For each free function, truths of its own kind. Those marked * played no part in choosing its prior.
+OF_FUNCTION = {
+    "w_de": _DARK_ENERGY
+    | {
+        "emergent*": ds.model("emergent", delta=1),
+        "jbp*": ds.model("jbp", w0=-0.7, wa=-1.6),
+        "mirage*": ds.model("mirage", w0=-0.85, omega_m=0.30),
+    },
+    "rho_de": _DARK_ENERGY
+    | {
+        "1 - z^2/8*": _of("rho_de", lambda z: 1 - z**2 / 8 / (1 + (z / 5) ** 2)),
+        "peak at 0.6*": _of("rho_de", lambda z: 1 + 0.2 * _peak(z, 0.6, 0.25), omega_m=0.30),
+    },
+    "w_dm": {
+        "lcdm": TRUTHS["lcdm"],
+        "0.15 a^2": _of("w_dm", lambda z: 0.15 / (1 + z) ** 2),
+        "-0.1 a^2": _of("w_dm", lambda z: -0.1 / (1 + z) ** 2, omega_m=0.34),
+        "dip at 0.8": _of("w_dm", lambda z: -0.08 * _peak(z, 0.8, 0.3), omega_m=0.37),
+        "0.2 a^4*": _of("w_dm", lambda z: 0.2 / (1 + z) ** 4, omega_m=0.28),
+        "wave*": _of("w_dm", lambda z: 0.1 * np.cos(4 * np.log1p(z)) / (1 + z) ** 1.5),
+    },
+    "xi": {
+        "lcdm": TRUTHS["lcdm"],
+        "1/6": TRUTHS["interacting"],
+        "-0.1": ds.model("interacting", xi=-0.1),
+        "0.6 (1 - a) - 0.2": _of("xi", lambda z: 0.6 * z / (1 + z) - 0.2, omega_m=0.35),
+        "0.3 a^2*": _of("xi", lambda z: 0.3 / (1 + z) ** 2, omega_m=0.28),
+        "peak at 0.7*": _of("xi", lambda z: 0.25 * _peak(z, 0.7, 0.3)),
+    },
+}

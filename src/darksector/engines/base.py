@@ -8,11 +8,11 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from ..execution import Runner
+from ..execution import Runner, joined
 from ..frozen import FrozenDict
 from ..likelihood.joint import Likelihood, grid_for
 from ..likelihood.modes import LCDMFit
-from ..likelihood.space import Space
+from ..likelihood.space import CHI2, Space
 from ..numerics.arrays import Array, batched
 from ..numerics.chebyshev import Basis
 from ..numerics.streams import stream
@@ -28,7 +28,7 @@ from ..posterior.records import Measured, Sampling
 from ..probes.base import Data
 from . import checks
 
-BATCH = 2048  # draws assembled at a time
+BATCH = 1000  # draws assembled at a time
 
 Curve = Callable[[slice], Array]  # a free function at the nodes, for some of the draws
 
@@ -111,10 +111,14 @@ class Outcome:
         self.job, self.space, self.sample = job, space, sample
         u, weights, curve = sample
         noise = stream(job.seed, "linear").standard_normal((len(u), len(space.linear))) * (weights > 0)[:, None]
-        pieces = [slice(start, start + BATCH) for start in range(0, len(u), BATCH)]
-        found = [space.outcome(u[rows], curve(rows) if curve else None, noise[rows]) for rows in pieces]
-        self.values = {name: np.concatenate([values[name] for values, _ in found]) for name in found[0][0]}
-        self.chi2 = np.concatenate([chi2 for _, chi2 in found])
+
+        def piece(rows: slice) -> dict[str, Array]:
+            if isinstance(space.hypothesis, FreeH):  # which gives no evidence, and needs no chi^2
+                return space.parameters(u[rows], curve(rows) if curve and space.implied else None)
+            return space.outcome(u[rows], curve(rows) if curve else None, noise[rows])
+
+        self.values = joined([piece(slice(start, start + BATCH)) for start in range(0, len(u), BATCH)])
+        self.chi2 = self.values.pop(CHI2, np.empty(0))
 
     def history(self, basis: Basis, curve: Curve | None = None, too_rough: tuple[str, ...] = ()) -> Curves:
         """The draws on `basis`, where a free function has the values that `curve` gives."""
@@ -122,7 +126,7 @@ class Outcome:
 
         def ln_E(rows: slice) -> Array:
             values = space.values(u := self.sample.u[rows]) | ({"curve": curve(rows)} if curve else {})
-            return np.broadcast_to(np.log(space.hypothesis.universe(grid, values).E), (len(u), len(grid.x)))
+            return np.broadcast_to(space.hypothesis.ln_E(grid, values), (len(u), len(grid.x)))
 
         with np.errstate(all="ignore"):
             values = batched(ln_E, len(self.sample.u))

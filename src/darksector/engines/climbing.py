@@ -9,12 +9,14 @@ from ..likelihood.space import Space
 from ..numerics.arrays import Array
 from ..numerics.gauss_newton import Peaks, by_differences, minimise
 from ..numerics.importance import Mixture, Refined, refine
-from ..numerics.laplace import Laplace
+from ..numerics.laplace import PILOT, Laplace
+from ..numerics.ridges import sample_ridge
 from ..numerics.weights import normalised
 from .base import Job
 
-SEARCHED = 2000  # draws from the prior
+SEARCHED = 1500  # draws from the prior
 CLIMBS, MORE_CLIMBS = 24, 400  # the latter once there is more than one peak
+WITHIN = 40.0  # of the lowest chi^2: climbs that get so close are taken to their end
 NEGLIGIBLE = 1e-4  # a peak's share of the evidence
 MOST_PEAKS = 40
 
@@ -52,23 +54,28 @@ def climb(space: Space, starts: Array, draws: int, rng: np.random.Generator) -> 
     def ascend(number: int) -> tuple[Peaks, Array]:
         """From the best starts, and from as many others."""
         chosen = np.vstack([starts[: number // 2], rng.permutation(starts[number // 2 :])[: number // 2]])
-        return _distinct(minimise(by_differences(residuals), chosen, iterations=60))
+        rough = minimise(by_differences(residuals), chosen, iterations=20, tolerance=0.01)
+        close = rough.cost < rough.cost.min() + WITHIN
+        finished = minimise(by_differences(residuals), rough.u[close], iterations=100)
+        return _distinct(Peaks.joined([finished, rough[~close & rough.stationary]]))
 
     peaks, counts = ascend(CLIMBS)
-    if np.count_nonzero(peaks.converged) > 1 and getattr(space.hypothesis, "vectorised", True):
+    if np.count_nonzero(peaks.stationary) > 1 and getattr(space.hypothesis, "vectorised", True):
         peaks, counts = ascend(MORE_CLIMBS)
     matters = normalised(peaks.ln_evidence) > NEGLIGIBLE
     peaks, counts = peaks[matters], counts[matters]
     shares = normalised(peaks.ln_evidence)
-    if len(shares) > MOST_PEAKS or shares[(counts < 2) & peaks.converged].sum() > 0.02:  # there may be more of those
+    if len(shares) > MOST_PEAKS or shares[(counts < 2) & peaks.stationary].sum() > 0.02:  # there may be more of those
         return None
     if len(shares) > 1:
         found = refine(
             posterior_of(space), Mixture(0.9 * shares + 0.1 / len(shares), peaks.u, peaks.spread), draws, rng
         )
     else:
-        found = Laplace.fitted(peaks, residuals, 0, rng).adapted(draws, rng)
-        found = found._replace(ln_evidence=found.ln_evidence + peaks.ln_evidence[0] - space.likelihood.constant / 2)
+        found = sample_ridge(
+            Laplace.fitted(peaks, residuals, np.zeros(PILOT, dtype=int), rng), len(space.names), draws, rng
+        )
+        found = found._replace(ln_evidence=found.ln_evidence - space.likelihood.constant / 2)
     return found if found.trusted(draws) else None
 
 

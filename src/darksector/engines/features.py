@@ -15,8 +15,9 @@ from ..physics.grid import Grid, continued
 from ..physics.parameters import PARAMETERS
 
 SLOPE, SLOPE_WIDTH = 0.9, 1.0  # the prior on d ln H / dx, before the process adds to it
+W0_WIDTH, WA_WIDTH = 1.1, 5.5  # of the straight line in a that is part of w_de's process, in amplitudes
 GRID = 3  # Gauss-Legendre points for each hyperparameter
-TAPERS = {"w_de": 10.0, "rho_de": 10.0, "xi": 10.0, "w_dm": 4.0}  # the redshift where each returns to LCDM
+TAPERS = {"w_de": 6.0, "rho_de": 10.0, "xi": 10.0, "w_dm": 4.0}  # the redshift where each returns to LCDM
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,10 @@ def _of_function(function: Function, x: Array, size: int, kernel: Kernel, stretc
     t = Basis((0.0, float(stretched(end, stretch))), size)
     modes = _modes(kernel.at(t.nodes[:, None] - t.nodes) / kernel.at(np.zeros(1)))
     values = t.evaluate(modes, stretched(np.append(0.0, x).clip(max=end), stretch))
-    return ((values[:, 1:] - values[:, :1] if function == "rho_de" else values[:, 1:]) * taper(x, TAPERS[function])).T
+    values = values[:, 1:] - values[:, :1] if function == "rho_de" else values[:, 1:]
+    if function == "w_de":  # w0 and wa, about z = 0.4
+        values = np.vstack([values, np.full(len(x), W0_WIDTH), WA_WIDTH * (0.7 - np.exp(-x))])
+    return (values * taper(x, TAPERS[function])).T
 
 
 def _stacked(blocks: Sequence[Array]) -> Array:
@@ -109,7 +113,10 @@ def features(function: Function | None, shape: Shape, grid: Grid) -> Features:
         else:
             process = _of_function(function, x, grid.late.size + 16, kernel, shape.stretch)
         _, sizes, turn = np.linalg.svd(process[seen_nodes])
-        seen, turned = max(seen, len(terms) + int(np.sum(sizes > 1e-6))), process @ turn.T
+        seen, turned = (
+            max(seen, len(terms) + int(np.sum(sizes > (1e-6 if function is None else 1e-4)))),
+            process @ turn.T,
+        )
         for amplitude, amplitude_weight in log_uniform(*shape.amplitude):
             blocks.append(np.column_stack([*terms, amplitude * turned]))
             weights.append(length_weight * amplitude_weight)

@@ -15,7 +15,8 @@ from ..numerics.arrays import Array, batched
 from ..numerics.gauss_newton import by_differences, minimise
 from ..numerics.importance import Refined
 from ..numerics.kernels import Kernel
-from ..numerics.laplace import GOOD, Laplace, apply
+from ..numerics.laplace import PILOT, Laplace, apply
+from ..numerics.ridges import sample_ridge
 from ..numerics.streams import stream
 from ..numerics.tempering import correct
 from ..numerics.weights import normalised, resample
@@ -33,8 +34,8 @@ ROUGH = {"matern32": 256, "matern52": 160, "matern72": 64, "matern92": 64, "cauc
 DEFAULTS = {
     "H": Shape("se", (1.0, 2.0), (0.39, 0.45), STRETCH, LATE),
     "rho_de": Shape("se", (1.0, 1.0), (0.25, 0.25), STRETCH, 0.0),
-    "w_de": Shape("se", (1.0, 1.0), (0.2, 0.2), 1.0, 0.0),
-    "w_dm": Shape("se", (0.2, 0.2), (0.25, 0.25), STRETCH, 0.0),
+    "w_de": Shape("se", (0.27, 0.27), (0.14, 0.14), 1.0, 0.0),
+    "w_dm": Shape("se", (0.25, 0.25), (0.25, 0.25), STRETCH, 0.0),
     "xi": Shape("se", (0.5, 0.5), (0.2, 0.2), 1.0, 0.0),
 }
 AMPLITUDES = (0.25, 0.5, 2.0)  # multiples of the prior's width, at which the evidence is given as well
@@ -72,13 +73,17 @@ class Climbed:
 
     def sample(self, draws: int, rng: np.random.Generator) -> tuple[Refined, Array, bool]:
         """Weighted points with ln Z, the component of each, and whether the sampling can be trusted."""
-        laplace = Laplace.fitted(self.peaks, self.residuals, self.best, rng)
+        laplace = Laplace(self.peaks, self.residuals)
+        if self.space.implied:  # with H free and nothing derived from it, no sheet is curved enough to matter
+            laplace = Laplace.fitted(self.peaks, self.residuals, np.full(PILOT, self.best), rng)
         approximate = float(logsumexp(self.ln_parts))
-        if len(self.ln_parts) == 1 and laplace.efficiency < GOOD:
-            found = laplace.adapted(draws * 3 // 4, rng)  # as many as plain weights must keep
-            if found.trusted(draws // 6):
-                found = found.thinned(2 * draws, rng)._replace(ln_evidence=approximate + found.ln_evidence)
-                return found, np.zeros(len(found.weights), dtype=int), True
+        if len(self.ln_parts) == 1 and isinstance(self.space.hypothesis, Model):
+            found = sample_ridge(laplace, self.split, draws, rng)
+            if found.effective > draws / 6:
+                found = found.thinned(2 * draws, rng)._replace(
+                    ln_evidence=found.ln_evidence - self.space.likelihood.constant / 2
+                )
+                return found, np.zeros(len(found.weights), dtype=int), found.covered
         # Mirrored pairs of draws take most of the sampling noise out of the median.
         deviates = np.repeat(rng.standard_normal(((draws + 1) // 2, self.peaks.u.shape[1])), 2, axis=0)[:draws]
         deviates[1::2] *= -1
@@ -136,7 +141,9 @@ class CalibratedGP(Engine):
         return job.free_H() if self.function == "H" else Model(f"gp:{self.function}", Drawn(self.function), MATTER)
 
     def climb(self, job: Job, widen: float = 1.0) -> Climbed:
-        nodes = max(ROUGH.get(self.kernel, NODES), int(6.4 * PANEL / self.shape.length[0]))
+        nodes = max(
+            ROUGH.get(self.kernel, NODES), int((8 if self.function == "H" else 4) * PANEL / self.shape.length[0])
+        )
         likelihood = job.likelihood_on(grid_for(job.data, nodes))
         space = Space(likelihood, self.hypothesis(job), job.priors, broad=self.function == "H")
         prior = features(None if self.function == "H" else self.function, self.shape, likelihood.grid)
@@ -156,18 +163,17 @@ class CalibratedGP(Engine):
     def fit(self, job: Job) -> Posterior:
         climbed, rng = self.climb(job), stream(job.seed, "gp")
         prior, split, peak = climbed.prior, climbed.split, climbed.peaks.u[[climbed.best]]
-        (u, weights, ln_evidence, error), labels, completed = climbed.sample(self.draws, rng)
-        if self.function != "H":  # the best fit leads the draws, and labels stay sorted within a batch
+        (u, weights, ln_evidence, error, _), labels, completed = climbed.sample(self.draws, rng)
+        if self.function != "H":  # the best fit leads the draws
             u, labels, weights = np.vstack([peak, u]), np.append(climbed.best, labels), np.append(0.0, weights)
+        drawn = weights[:, None] > 0
 
         def curve(rows: slice, shown: bool = False) -> Array:
-            order = np.argsort(labels[rows], kind="stable")
-            variables = u[rows][order, split:]
-            if shown:
-                unseen = rng.standard_normal((len(order), prior.shown.shape[2] - variables.shape[1]))
-                variables = np.hstack([variables, unseen * (weights[rows][order, None] > 0)])
-            values = apply(prior.shown if shown else prior.fitted, labels[rows][order], variables)
-            return (prior.shown_mean if shown else prior.mean) + values[np.argsort(order)]
+            variables = u[rows, split:]
+            if not shown:
+                return prior.mean + apply(prior.fitted, labels[rows], variables)
+            unseen = rng.standard_normal((len(variables), prior.shown.shape[2] - variables.shape[1]))
+            return prior.shown_mean + apply(prior.shown, labels[rows], np.hstack([variables, unseen * drawn[rows]]))
 
         outcome = Outcome(job, climbed.space, Sample(u[:, :split], weights, curve))
         too_rough = Kernel(self.kernel).lacks(2 if self.function in ("H", "rho_de") else 1)

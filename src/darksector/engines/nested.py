@@ -10,6 +10,7 @@ from ..errors import InputError
 from ..likelihood.space import Space
 from ..numerics.arrays import Array
 from ..numerics.importance import Mixture, Refined, refine
+from ..numerics.weights import effective_size
 from .base import Job
 from .climbing import posterior_of
 
@@ -25,7 +26,7 @@ def nested(space: Space, job: Job, live: int, draws: int, rng: np.random.Generat
         job.runner.report(f"sampling {space.hypothesis.name}", share, 1.0)
 
     u, weights, dead, (rough, error) = _explore(space, live, rng, lambda share: report(share / 2))
-    mixture = Mixture.around(u, weights, rng)
+    mixture = Mixture.around(u, weights, rng, effective_size(weights))
     found = refine(posterior_of(space), mixture, draws, rng, 150, lambda share: report((1 + share) / 2))
     doubts = []
     if found.effective < draws / 10:

@@ -86,7 +86,7 @@ class Sampled(Engine):
             doubts: list[str] = []
             if found is None:
                 found, dead, doubts = nested(space, job, self.live, self.draws, rng)
-            u, counts, _, _ = found.thinned(2 * self.draws, rng)
+            u, counts, *_ = found.thinned(2 * self.draws, rng)
             checked = rng.permutation(u[resample(counts, CHECKED, rng)])
             if not (better := _better_grid(space, job, checked)):
                 break

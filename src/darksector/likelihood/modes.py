@@ -41,16 +41,15 @@ class LCDMFit:
 
     @cached_property
     def best(self) -> dict[str, float]:
-        return self._named(self.u, np.zeros(len(self.space.linear)))
+        return self._named(self.u)
 
-    def _named(self, u: Array, noise: Array) -> dict[str, float]:
-        values, _ = self.space.outcome(u[None], None, noise[None])
-        return {name: float(values[name][0]) for name in self.space.priors}
+    def _named(self, u: Array) -> dict[str, float]:
+        values = self.space.values(u[None])
+        return {name: float(np.ravel(values[name])[0]) for name in self.space.priors}
 
     def draw(self, rng: np.random.Generator) -> dict[str, float]:
         """The parameters, drawn from the Gaussian approximation to their posterior."""
-        u = self.u + self.peak.spread[0] @ rng.standard_normal(len(self.u))
-        return self._named(u, rng.standard_normal(len(self.space.linear)))
+        return self._named(self.u + self.peak.spread[0] @ rng.standard_normal(len(self.u)))
 
     def universe(self, values: Values) -> Universe:
         return self.space.hypothesis.universe(self.space.likelihood.grid, values)

@@ -1,6 +1,5 @@
 """A hypothesis and its data as a function of standard normal variables: one for each free parameter."""
 
-import math
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
@@ -15,6 +14,8 @@ from ..physics.priors import Broad, Flat, Normal, Prior, Priors, Uniform, Value,
 from ..physics.universe import Hypothesis, Universe
 from ..probes.base import Data, is_early
 from .joint import Likelihood
+
+CHI2 = "chi^2"  # a name that no parameter can have
 
 
 def declared(data: Data, hypothesis: Hypothesis, broad: bool = False) -> dict[str, Prior]:
@@ -64,13 +65,14 @@ class Space:
         steps = np.eye(2 + len(self.linear))[..., None]
         values = usual | {name: usual[name] + step for name, step in zip(self.linear, steps[2:], strict=True)}
         values["H0"] = usual["H0"] / (1 + steps[1])
+        if "M_B" in unknown:
+            values["M_B"] = values["M_B"] - 5 * np.log10(1 + steps[1])
         if "r_d" in unknown:
             values["r_d"] = usual["r_d"] * (1 + steps[1])
         with np.errstate(all="ignore"):
             residuals = self.likelihood.residuals(MODELS["lcdm"].universe(self.likelihood.grid, values))
         change, directions = residuals[1] - residuals[0], residuals[2:] - residuals[0]
-        solver = np.linalg.pinv(directions)
-        return directions, solver, "H0" not in unknown or math.hypot(*change - change @ solver @ directions) > 1
+        return directions, np.linalg.pinv(directions), "H0" not in unknown or bool(change @ change > 1)
 
     def values(self, u: Array) -> dict[str, Value]:
         """Each parameter as a number or a column."""
@@ -102,7 +104,7 @@ class Space:
     def _solved(self, universe: Universe) -> tuple[Array, Array]:
         """The residuals with each linear parameter at its best value, and how far that is from its centre."""
         residuals = self.likelihood.residuals(universe)
-        shifts = -residuals @ self._solver
+        shifts = residuals @ -self._solver
         if self.linear:
             residuals += shifts @ self._directions
         if self._on_implied:
@@ -126,25 +128,35 @@ class Space:
     def chi2(self, u: Array) -> Array:
         return batched(lambda rows: self.misfit(self.residuals(u[rows])), len(u))
 
-    def outcome(self, u: Array, curve: Array | None, noise: Array) -> tuple[dict[str, Array], Array]:
-        """Every parameter of each draw, derived ones too, and chi^2 with normal priors counted.
+    def outcome(self, u: Array, curve: Array | None = None, noise: Array | None = None) -> dict[str, Array]:
+        """Every parameter of each draw, derived ones too, and with them CHI2, with normal priors counted.
 
         Given the rest, a linear parameter is Gaussian: `noise` has a standard normal column for each.
         """
         with np.errstate(all="ignore"):
             universe = self.universe(u, curve)
             residuals, shifts = self._solved(universe)
+            values = self._parameters(universe)
+        if noise is not None:
             shifts = shifts + noise @ np.linalg.cholesky(self._solver.T @ self._solver).T
-            values: dict[str, Value] = {name: universe[name] for name in self.priors}
-            values |= {name: values[name] + shift[:, None] for name, shift in zip(self.linear, shifts.T, strict=True)}
-            values |= {name: self.hypothesis.derive(universe, name) for name in self.implied}
-        chi2 = self.misfit(residuals) + np.sum(u[:, self.measured] ** 2, axis=1)
-        return {name: np.broadcast_to(np.ravel(value), len(u)) for name, value in values.items()}, chi2
+        values |= {name: values[name] + shift for name, shift in zip(self.linear, shifts.T, strict=True)}
+        return values | {CHI2: self.misfit(residuals) + np.sum(u[:, self.measured] ** 2, axis=1)}
+
+    def parameters(self, u: Array, curve: Array | None = None) -> dict[str, Array]:
+        """The same without chi^2, where no parameter is linear. The data are then not needed."""
+        if not self.implied:
+            return {name: np.broadcast_to(np.ravel(value), len(u)) for name, value in self.values(u).items()}
+        with np.errstate(all="ignore"):
+            return self._parameters(self.universe(u, curve))
+
+    def _parameters(self, universe: Universe) -> dict[str, Array]:
+        values = {name: self.hypothesis.derive(universe, name) for name in (*self.priors, *self.implied)}
+        return {name: np.broadcast_to(np.ravel(value), len(universe.E)) for name, value in values.items()}
 
     def best_values(self, u: Array, curve: Array | None = None) -> dict[str, float]:
         """The parameters at one point, with the linear ones at their best."""
-        values, _ = self.outcome(u[None], curve, np.zeros((1, len(self.linear))))
-        return {name: float(value[0]) for name, value in values.items()}
+        values = self.outcome(u[None], curve) if self.linear else self.parameters(u[None], curve)
+        return {name: float(value[0]) for name, value in values.items() if name != CHI2}
 
     def pulls(self, u: Array, curve: Array | None = None) -> tuple[list[Array], dict[str, tuple[Normal, float]]]:
         """At one point: the whitened residuals of each data set, and each normal prior with its own."""

@@ -74,7 +74,7 @@ def require(good: Array, values: Array, what: str, rule: str) -> None:
         raise RowError(f"{what} {rule}, but is {values[row]:g}. Correct or remove it.", row)
 
 
-def batched(function: Callable[[slice], Array], rows: int, size: int = 1024) -> Array:
+def batched(function: Callable[[slice], Array], rows: int, size: int = 600) -> Array:
     """`function` of consecutive slices, joined. Its temporary arrays then stay in the processor's cache."""
     first = function(slice(0, size))
     if rows <= size:

@@ -22,6 +22,8 @@ def _series(size: int, order: int) -> Array:
 
 
 def _polynomials(t: Array, size: int) -> Array:
+    if len(t) > 200:  # from here the recurrence is quicker than cosines
+        return chebyshev.chebvander(t.clip(-1, 1), size - 1)
     angles = np.outer(np.arccos(t.clip(-1, 1)), np.arange(size))
     return np.cos(angles, out=angles)
 

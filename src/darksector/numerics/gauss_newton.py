@@ -1,7 +1,7 @@
 """Many regularised least-squares problems, solved side by side."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields
 from functools import cached_property
 
 import numpy as np
@@ -38,6 +38,10 @@ class Peaks:
     jacobian: Array
     converged: Array
 
+    @classmethod
+    def joined(cls, parts: Sequence["Peaks"]) -> "Peaks":
+        return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
+
     def __getitem__(self, rows: Array | list[int]) -> "Peaks":
         return Peaks(self.u[rows], self.residuals[rows], self.jacobian[rows], self.converged[rows])
 
@@ -54,6 +58,12 @@ class Peaks:
         root = np.linalg.qr(np.concatenate([np.nan_to_num(self.jacobian), prior], axis=1), mode="r")
         # With a positive diagonal the factor is unique, so draws do not depend on the order of the rows.
         return np.linalg.inv(root * np.sign(np.diagonal(root, axis1=1, axis2=2))[..., None])
+
+    @property
+    def stationary(self) -> Array:
+        """Whether each is a true peak, and not a place where the descent was stopped by an edge or a jump."""
+        gradient = (self.residuals[:, None] @ self.jacobian)[:, 0] + self.u
+        return np.sum((gradient[:, None] @ self.spread) ** 2, axis=(1, 2)) < 0.1
 
     @property
     def ln_evidence(self) -> Array:
@@ -76,7 +86,13 @@ def _step(residuals: Array, jacobian: Array, offset: Array, damping: Array) -> A
     return np.asarray(transposed @ dual - pull)[..., 0]
 
 
-def minimise(linearise: Linearisation, start: Array, anchor: Array | None = None, iterations: int = 300) -> Peaks:
+def minimise(
+    linearise: Linearisation,
+    start: Array,
+    anchor: Array | None = None,
+    iterations: int = 300,
+    tolerance: float = TOLERANCE,
+) -> Peaks:
     """Minimise |residuals(u)|^2 + |u - anchor|^2 for each row of `start` (Levenberg-Marquardt)."""
     u, anchor = start.copy(), np.zeros_like(start) if anchor is None else anchor
     with np.errstate(all="ignore"):
@@ -97,6 +113,6 @@ def minimise(linearise: Linearisation, start: Array, anchor: Array | None = None
             u[moved], cost[moved] = trial[better], new_cost[better]
             residuals[moved], jacobian[moved] = new_residuals[better], new_jacobian[better]
             damping[active] = np.where(better, damping[active] / 3, damping[active] * 5 + 1)
-            active = active[~(np.abs(gain) < TOLERANCE) & (damping[active] < 1e20)]
+            active = active[~(np.abs(gain) < tolerance) & (damping[active] < 1e20)]
     converged[active] = False
     return Peaks(u, residuals, jacobian, converged)

@@ -12,8 +12,10 @@ from .weights import effective_size, ln_mean, normalised, resample
 
 FREEDOM = 12.0  # of the Student components, whose tails are heavier than the posterior's
 GUARD, WIDER = 0.08, 2.0  # this share of the draws comes from the same components, so much wider
-POOR, GOOD = 0.08, 0.4  # effective shares of the draws: one that must be bettered, and one that need not be
-ROUNDS = 6  # of adaptation, whose draws are then thrown away
+POOR, GOOD, GAUSSIAN = 0.1, 0.4, 0.7  # effective shares of a batch: to better at once; enough; with no tail to fear
+ROUNDS = 6  # of each kind of adaptation
+STEPS = 18  # of the walkers in a round
+THIN, UNCOVERED = 50.0, 0.01  # a weight this many times the mean marks a gap, which may hold this share of walkers
 
 
 @dataclass(frozen=True)
@@ -25,10 +27,10 @@ class Mixture:
     roots: Array  # square roots of the scale matrices
 
     @classmethod
-    def around(cls, points: Array, weights: Array, rng: np.random.Generator) -> "Mixture":
-        """A mixture fitted to weighted points."""
+    def around(cls, points: Array, weights: Array, rng: np.random.Generator, worth: float) -> "Mixture":
+        """A mixture fitted to weighted points, which are `worth` so many independent ones."""
         dimensions = points.shape[1]
-        components = int(np.clip(effective_size(weights) / (8 * dimensions), 1, min(2 * dimensions, 12)))
+        components = int(np.clip(worth / (8 * dimensions), 1, min(2 * dimensions, 14)))
         chosen, counts = np.unique(resample(weights, 2000, rng), return_counts=True)
         points, weights = points[chosen], counts / counts.sum()
         root = np.linalg.cholesky(np.cov(points.T, aweights=weights, bias=True) + 1e-12 * np.eye(dimensions))
@@ -85,6 +87,7 @@ class Refined(NamedTuple):
     weights: Array
     ln_evidence: float
     error: float
+    covered: bool = True  # whether no part of the density is known to be drawn from too thinly
 
     @property
     def effective(self) -> float:
@@ -97,44 +100,104 @@ class Refined(NamedTuple):
 
     def trusted(self, wanted: int) -> bool:
         """No few draws may carry the result."""
-        return bool(self.effective >= wanted and self.weights.max() < max(0.01, 10 / wanted))
+        return bool(self.covered and self.effective >= wanted and self.weights.max() < max(0.01, 10 / wanted))
+
+
+Target = Callable[[Array], tuple[Array, Array]]  # what each draw stands for, and the log of the density there
+
+
+class _Batch(NamedTuple):
+    x: Array
+    points: Array
+    ln_weights: Array
+
+    @classmethod
+    def drawn(cls, target: Target, mixture: Mixture, size: int, rng: np.random.Generator) -> "_Batch":
+        x = (guarded := mixture.guarded()).draw(size, rng)
+        points, ln_density = target(x)
+        return cls(x, points, ln_density - guarded.ln_density(x))
+
+    @property
+    def weights(self) -> Array:
+        return normalised(self.ln_weights)
+
+    @property
+    def share(self) -> float:
+        return effective_size(self.weights) / len(self.x)
+
+    def tamed(self) -> Array:
+        """Weights among which no stray point can capture a component."""
+        weights = normalised(self.ln_weights.clip(max=np.sort(self.ln_weights)[-12]))
+        return weights if weights.any() else np.isfinite(self.ln_weights) + 1e-100
+
+
+def _walk(target: Target, x: Array, steps: int, rng: np.random.Generator) -> tuple[Array, Array]:
+    """Metropolis steps along the differences between walkers: their places at every third, with the density there."""
+    x, ln_density, visited = x.copy(), target(x)[1].copy(), []
+    for step in range(1, steps + 1):
+        stride = np.exp(rng.uniform(-1.2, 0.5, (len(x), 1))) * 1.2 / np.sqrt(x.shape[1])
+        trial = x + stride * (rng.permutation(x) - rng.permutation(x))
+        found = target(trial)[1]
+        moved = found > ln_density - rng.standard_exponential(len(x))
+        x[moved], ln_density[moved] = trial[moved], found[moved]
+        if step % 3 == 0:
+            visited.append((x.copy(), ln_density.copy()))
+    places, densities = map(np.concatenate, zip(*visited, strict=True))
+    return places, densities
+
+
+def _adapted(target: Target, mixture: Mixture, size: int, rng: np.random.Generator) -> tuple[Mixture, _Batch, bool]:
+    """A mixture that covers the target, a batch drawn from it, and whether it is known to cover it.
+
+    Weights cannot show a tail that is never drawn from. So walkers look for one, setting out from the draws with
+    the highest weights, and the mixture takes in where they have been until they find nothing new.
+    """
+    regrow, batch = len(mixture.shares) == 1, _Batch.drawn(target, mixture, size, rng)
+    if batch.share > GAUSSIAN:
+        return mixture, batch, True
+
+    def fitted(x: Array, weights: Array, enough: float) -> Mixture:
+        return Mixture.around(x, weights, rng, enough) if regrow else mixture.refitted(x, weights / weights.sum(), 3)
+
+    for _ in range(ROUNDS):
+        if batch.share > POOR:
+            break
+        mixture = fitted(batch.x, batch.tamed(), effective_size(batch.tamed()))
+        batch = _Batch.drawn(target, mixture, size, rng)
+    walkers = max(100, size // 8)
+    x = batch.x[np.concatenate([resample(batch.tamed() ** power, walkers // 2, rng) for power in (1, 2)])]
+    seen = np.empty((0, x.shape[1]))
+    for _ in range(ROUNDS):
+        places, ln_density = _walk(target, x, STEPS, rng)
+        x, seen = places[-len(x) :], np.vstack([seen, places])
+        excess = ln_density - mixture.guarded().ln_density(places) - ln_mean(batch.ln_weights)[0]
+        covered = (gap := float(np.mean(excess > np.log(THIN)))) < UNCOVERED
+        if covered and batch.share > GOOD:
+            break
+        weights = np.append(batch.tamed() / batch.tamed().sum(), np.full(len(seen), 1.5 / len(seen)))
+        mixture = fitted(np.vstack([batch.x, seen]), weights, effective_size(batch.tamed()) + len(seen) / 3)
+        batch = _Batch.drawn(target, mixture, size, rng)
+        if covered:
+            break
+    return mixture, batch, gap < 4 * UNCOVERED
 
 
 def refine(
-    target: Callable[[Array], tuple[Array, Array]],
+    target: Target,
     mixture: Mixture,
     effective: int,
     rng: np.random.Generator,
     most: int = 12,
     report: Callable[[float], None] = lambda _: None,
 ) -> Refined:
-    """Sample an unnormalised density until `effective` draws are in hand, or the `most` batches are spent.
-
-    `target` gives what each draw stands for, and the log of the density there. The `mixture` to draw from is
-    adapted for as long as that pays, and again if a later batch finds a tail that it covers too thinly.
-    """
-    dimensions, regrow = mixture.means.shape[1], len(mixture.shares) == 1
-    trial = int(np.clip(effective, 1000, 1500 + 30 * dimensions**2))
-    batches: list[tuple[Array, Array, Array]] = []
-    size, best, rounds = trial, 0.0, 0
-    while True:
-        x = (guarded := mixture.guarded()).draw(size, rng)
-        points, ln_density = target(x)
-        batches.append((x, points, ln_density - guarded.ln_density(x)))
-        x, points, ln_weights = map(np.concatenate, zip(*batches, strict=True))
-        reached = effective_size(weights := normalised(ln_weights))
-        share = reached / len(x)
-        report(min(1, max(reached / effective, len(batches) / most)))
-        if reached >= effective or len(batches) >= most:
-            return Refined(points, weights, *ln_mean(ln_weights))
-        wanted = (effective - reached) / share  # more draws, as things stand
-        pays = share < GOOD and ((len(batches) == 1 and share > 1.2 * best) or share < 0.5 * best or share < POOR)
-        if pays and rounds < ROUNDS + dimensions // 2 and wanted > trial:
-            weights = weights.clip(max=np.sort(weights)[-12])  # so that no stray point captures a component
-            if not weights.any():
-                weights = np.isfinite(ln_weights) + 1e-100
-            mixture = Mixture.around(x, weights, rng) if regrow else mixture.refitted(x, weights / weights.sum(), 3)
-            batches, best, rounds = [], max(best, share), rounds + 1
-            size = trial * (1 + rounds // 3)
-        else:
-            best, size = max(best, share), int(min(1.1 * wanted + 100, max(15_000, 2 * effective)))
+    """Sample an unnormalised density until `effective` draws are in hand, or the `most` batches are spent."""
+    trial = int(np.clip(effective, 1000, 1200 + 20 * mixture.means.shape[1] ** 2))
+    mixture, batch, covered = _adapted(target, mixture, trial, rng)
+    for spent in range(1, most):
+        if (reached := batch.share * len(batch.x)) >= effective:
+            break
+        report(max(reached / effective, spent / most))
+        size = int(min(1.1 * (effective - reached) / batch.share + 100, max(15_000, 2 * effective)))
+        batch = _Batch(*map(np.concatenate, zip(batch, _Batch.drawn(target, mixture, size, rng), strict=True)))
+    report(1.0)
+    return Refined(batch.points, batch.weights, *ln_mean(batch.ln_weights), covered)

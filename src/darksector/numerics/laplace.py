@@ -1,21 +1,22 @@
 """Gaussian approximations about peaks, bent to follow the thin, curved sheets that precise data leave."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from .arrays import Array, batched
 from .gauss_newton import Peaks, Residuals
-from .importance import Mixture, Refined, refine
 from .weights import effective_size, normalised
 
 PILOT = 300  # draws that choose the shear
-GOOD = 0.85  # an effective share of draws that needs no improving
+GOOD = 0.9  # an effective share of draws that needs no improving
 
 
 def apply(matrices: Array, labels: Array, vectors: Array) -> Array:
-    """Each vector times the matrix that its label names. The labels are sorted."""
-    result, ends = np.empty((len(vectors), matrices.shape[1])), np.searchsorted(labels, range(len(matrices) + 1))
-    for matrix, start, stop in zip(matrices, ends, ends[1:], strict=False):
-        np.matmul(vectors[start:stop], matrix.T, out=result[start:stop])
+    """Each vector times the matrix that its label names. Equal labels should come together."""
+    result = np.empty((len(vectors), matrices.shape[1]))
+    for start, stop in pairwise([0, *(np.flatnonzero(labels[1:] != labels[:-1]) + 1).tolist(), len(labels)]):
+        np.matmul(vectors[start:stop], matrices[labels[start]].T, out=result[start:stop])
     return result
 
 
@@ -29,7 +30,7 @@ class Laplace:
     efficiency = 0.0  # the effective share of plain draws, where a trial has measured it
 
     def __init__(self, peaks: Peaks, residuals: Residuals, stiff: int = 0, steps: int = 1) -> None:
-        self.peaks, self._residuals, self.stiff, self.steps = peaks, residuals, stiff, steps if stiff else 0
+        self.peaks, self.residuals, self.stiff, self.steps = peaks, residuals, stiff, steps if stiff else 0
         if stiff:
             axes = np.linalg.eigh(peaks.spread.swapaxes(1, 2) @ peaks.spread)[1][..., :stiff]
             self._onto_stiff = axes @ axes.swapaxes(1, 2)
@@ -40,7 +41,7 @@ class Laplace:
         centre, shift = self.peaks.u[labels], np.zeros(1)
         loose = deviates - apply(self._onto_stiff, labels, deviates) if self.stiff else deviates
         for _ in range(self.steps):
-            found = self._residuals(centre + apply(self.peaks.spread, labels, loose + shift), labels)
+            found = self.residuals(centre + apply(self.peaks.spread, labels, loose + shift), labels)
             curvature = found - self.peaks.residuals[labels] - apply(self._slopes, labels, loose + shift)
             better = -apply(self._response, labels, curvature)
             shift = np.where(np.isfinite(better), better, shift)
@@ -51,7 +52,7 @@ class Laplace:
 
         def part(rows: slice) -> Array:
             u = self.points(labels[rows], deviates[rows])
-            residuals = self._residuals(u, labels[rows])
+            residuals = self.residuals(u, labels[rows])
             cost = np.einsum("ij,ij->i", residuals, residuals) + np.einsum("ij,ij->i", u, u)
             return np.column_stack([u, np.where(np.isnan(cost), -np.inf, (self.peaks.cost[labels[rows]] - cost) / 2)])
 
@@ -64,36 +65,24 @@ class Laplace:
         return self.evaluate(labels, deviates)[1] + np.einsum("ij,ij->i", deviates, deviates) / 2
 
     @classmethod
-    def fitted(cls, peaks: Peaks, residuals: Residuals, label: int, rng: np.random.Generator) -> "Laplace":
-        """With the shear that leaves the most effective draws in a trial about one of the peaks."""
-        labels, deviates = np.full(PILOT, label), rng.standard_normal((PILOT, peaks.u.shape[1]))
+    def fitted(cls, peaks: Peaks, residuals: Residuals, labels: Array, rng: np.random.Generator) -> "Laplace":
+        """With the shear that leaves the most effective draws in a trial about the peaks that `labels` name."""
+        deviates = rng.standard_normal((len(labels), peaks.u.shape[1]))
 
         def share(candidate: Laplace) -> float:
             """Of the draws that count, judged by their bulk: the few in the tails are luck."""
             ratio = candidate.ln_ratio(labels, deviates)
-            return effective_size(normalised(ratio.clip(max=np.sort(ratio)[-5]))) / PILOT if ratio.max() > -1e300 else 0
+            candidate.efficiency = effective_size(normalised(ratio)) / len(labels)
+            return (
+                effective_size(normalised(ratio.clip(max=np.sort(ratio)[-5]))) / len(labels)
+                if ratio.max() > -1e300
+                else 0
+            )
 
         best = cls(peaks, residuals)
-        score, widths = share(best), np.linalg.svd(peaks.spread[label], compute_uv=False)
+        score, widths = share(best), np.linalg.svd(peaks.spread[labels[len(labels) // 2]], compute_uv=False)
         measured = min(int(np.sum(widths < 0.2)), len(widths) - 1)
         for stiff, steps in [(1, 1), *((k, 2) for k in range(2, measured + 1))][:measured][:5]:
             if score < GOOD and (found := share(candidate := cls(peaks, residuals, stiff, steps))) > 1.1 * score:
                 best, score = candidate, found
-        best.efficiency = score
         return best
-
-    def adapted(self, draws: int, rng: np.random.Generator) -> Refined:
-        """Draws about the one peak from a mixture that adapts to it, and ln Z over that of the approximation.
-
-        Only the directions that the data narrow are adapted. In the rest, the posterior is the prior.
-        """
-        variances, axes = np.linalg.eigh(self.peaks.spread[0].T @ self.peaks.spread[0])
-        size = len(variances)
-        informed = size if size <= 8 else int(np.clip(np.sum(variances < 0.98), 8, 24))
-
-        def ln_density(x: Array) -> tuple[Array, Array]:
-            rest = rng.standard_normal((len(x), size - informed))
-            u, ln_density = self.evaluate(np.zeros(len(x), dtype=int), np.hstack([x, rest]) @ axes.T)
-            return u, ln_density + (np.einsum("ij,ij->i", rest, rest) - informed * np.log(2 * np.pi)) / 2
-
-        return refine(ln_density, Mixture(np.ones(1), np.zeros((1, informed)), np.eye(informed)[None]), draws, rng)

@@ -32,7 +32,7 @@ def wcdm(z: Array, omega_m: Value = OMEGA_M, w_de: Value = -1.0) -> Array:
 
 def cpl(z: Array, omega_m: Value = OMEGA_M, w0: Value = -1.0, wa: Value = 0.0) -> Array:
     """w_DE = w0 + wa z / (1+z) (Chevallier & Polarski 2001; Linder 2003)."""
-    dark_energy = np.exp(3 * (1 + w0 + wa) * np.log1p(z) - 3 * wa * z / (1 + z))
+    dark_energy = np.exp(3 * (1 + w0 + wa) * np.log1p(z) - wa * (3 * z / (1 + z)))
     return np.sqrt(omega_m * (1 + z) ** 3 + (1 - omega_m) * dark_energy)
 
 

@@ -83,6 +83,9 @@ class FreeH(Hypothesis):
     def implied(self, early: bool) -> list[str]:
         return [name for name in super().implied(early) if name not in self.declared(early)]
 
+    def ln_E(self, grid: Grid, values: Values) -> Array:
+        return super().ln_E(grid, values) if grid.early else np.asarray(values["curve"])
+
     def universe(self, grid: Grid, values: Values) -> Universe:
         if not grid.early:
             return Universe(grid, np.exp(values["curve"]), values)

@@ -199,7 +199,9 @@ class Model(Frozen, Hypothesis):
                 row[: len(found)] = found  # a solver that gives up returns fewer
             E = E[rows]
         batch = max(np.shape(value)[0] if np.ndim(value) else 1 for value in values.values())
-        return np.broadcast_to(np.where(E > 0, E, np.nan), (batch, len(grid.z)))
+        return np.broadcast_to(
+            np.where(E <= 0, np.nan, E) if np.any(E <= 0) else np.asarray(E, float), (batch, len(grid.z))
+        )
 
     def check(self, free: Values) -> None:
         """Refuse a model that lacks a value, cannot be evaluated, or has no E(0) = 1 with these `free` parameters."""

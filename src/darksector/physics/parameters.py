@@ -35,7 +35,7 @@ SHARED = {
     one.name: one
     for one in (
         Parameter("H0", "H_0", 67.36, Uniform(40, 90), Broad(70, 2), "km / (s Mpc)", (10, 500)),
-        Parameter("M_B", "M_B", -19.42, Flat(-19.3), None, "mag", (-25, -15)),
+        Parameter("M_B", "M_B", -19.42, Flat(-19.3), Broad(-19.3, 10, log=False), "mag", (-25, -15)),
         Parameter("r_d", r"r_\mathrm{d}", 147.09, Uniform(100, 200), Broad(147, 2), "Mpc", (20, 1000)),
         Parameter("omega_k", r"\Omega_k", limits=(-1, 1)),
         Parameter("ombh2", r"\Omega_\mathrm{b}h^2", 0.02237, Uniform(0.01, 0.04), Broad(0.0224, 0.3), "", (0.005, 0.1)),

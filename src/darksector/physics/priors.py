@@ -50,13 +50,14 @@ class Uniform:
 
 @dataclass(frozen=True)
 class Broad:
-    """Log-normal, and wide enough to be flat wherever the data speak."""
+    """Wide enough to be flat wherever the data speak, and no measurement. It is normal in the logarithm, or not."""
 
     centre: float
     width: float
+    log: bool = True
 
     def at(self, u: Value) -> Value:
-        return self.centre * np.exp(self.width * u)
+        return self.centre * np.exp(self.width * u) if self.log else self.centre + self.width * u
 
 
 @dataclass(frozen=True)

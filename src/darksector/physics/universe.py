@@ -115,6 +115,9 @@ class Hypothesis(ABC):
     def universe(self, grid: Grid, values: Values) -> Universe:
         """A free function's values at the nodes come among `values`, as "curve"."""
 
+    def ln_E(self, grid: Grid, values: Values) -> Array:
+        return np.log(self.universe(grid, values).E)
+
     def implied(self, early: bool) -> list[str]:
         """The parameters that follow from the others."""
         return ["r_d", "ombch2", "omega_b", "omega_m"] if early else []

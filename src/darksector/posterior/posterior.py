@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -101,7 +101,8 @@ class Posterior(Frozen, Displayed):
         with np.errstate(all="ignore"):
             ensemble = self.history.ensemble(z) if isinstance(self.history, Propagated) else self._draws(z)
             values = self._values(ensemble, stated)
-            return [self._band(one, ensemble, values, stated) for one in quantities]
+            lcdm = self._in_lcdm(quantities, z, stated)
+            return [self._band(*pair, ensemble, values, stated) for pair in zip(quantities, lcdm, strict=True)]
 
     def draws(self, which: QuantityLike, z: ArrayLike | None = None, **assumed: Assumed) -> Array:
         """Equally weighted draws, (draws, len(z)). A row is the same universe for every quantity."""
@@ -200,17 +201,21 @@ class Posterior(Frozen, Displayed):
         names = (name if name in stated else "omega_de" for name in of.assumes)
         return {name: str(stated[name] or "fitted") for name in names}
 
-    def _in_lcdm(self, of: Quantity, z: Array, stated: Mapping[str, Prior | None]) -> Array:
-        if of.in_lcdm is not None:
-            return np.full(len(z), float(of.in_lcdm))
+    def _in_lcdm(self, quantities: list[Quantity], z: Array, stated: Mapping[str, Prior | None]) -> list[Array]:
         nodes = Nodes(fine_basis(), early="ombh2" in self.lcdm)
         universe = MODELS["lcdm"].universe(nodes, {"omega_k": 0.0, **self.lcdm})
         omega_b = universe["omega_b"] if nodes.early else (stated["omega_b"] or ASSUMED["omega_b"]).at(0.0)
         values = {"omega_m": universe["omega_m"], "omega_de": universe["omega_de"], "omega_b": omega_b, "w_de": -1.0}
-        return of(universe.curves().background(z), values)[0]
+        bg = cache(lambda: universe.curves().background(z))
+        return [of(bg(), values)[0] if of.in_lcdm is None else np.full(len(z), float(of.in_lcdm)) for of in quantities]
 
     def _band(
-        self, of: Quantity, ensemble: Ensemble, values: Mapping[str, Value], stated: Mapping[str, Prior | None]
+        self,
+        of: Quantity,
+        lcdm: Array,
+        ensemble: Ensemble,
+        values: Mapping[str, Value],
+        stated: Mapping[str, Prior | None],
     ) -> Band:
         z, draws = ensemble.bg.z, of(ensemble.bg, values)
         undefined, pole = ensemble.share(np.isnan(draws)), np.zeros(len(z), dtype=bool)
@@ -218,5 +223,5 @@ class Posterior(Frozen, Displayed):
         if of.denominator:
             pole = ensemble.often_negative(of.denominator(ensemble.bg, **{name: values[name] for name in of.assumes}))
         outside = (z < self._redshifts[0] - NEAR) | (z > self.z_max)
-        marks = self._in_lcdm(of, z, stated), outside, pole, undefined
+        marks = lcdm, outside, pole, undefined
         return Band(of.name, z, value, sigma, lo68, hi68, lo95, hi95, *marks, of.unit, self._told(of, stated))

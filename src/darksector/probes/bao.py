@@ -87,13 +87,14 @@ class BAO(DataSet):
         return transverse, radial, factor
 
     def predict(self, universe: Universe) -> Array:
-        x, basis = np.log1p(self.z), universe.grid.late
-        transverse, radial, factor = self.remembered("powers", self.powers)
-        at_data = self.remembered(basis, lambda: basis.matrix(x).T)
-        ln_value = transverse * (universe.ln_distance @ at_data) - radial * np.log(universe.late_E @ at_data)
+        """Worked with a column for each universe, which is quicker for so few rows."""
+        basis = universe.grid.late
+        transverse, radial, factor = (one[:, None] for one in self.remembered("powers", self.powers))
+        at_data = self.remembered(basis, lambda: basis.matrix(np.log1p(self.z)))
+        ln_value = (transverse * at_data) @ universe.ln_distance.T - radial * np.log(at_data @ universe.late_E.T)
         if (transverse + radial).any():
-            ln_value += (transverse + radial) * np.log(C / (universe["H0"] * universe["r_d"]))
-        return factor * x**transverse * np.exp(ln_value)
+            ln_value += (transverse + radial) * np.log(C / (universe["H0"] * universe["r_d"])).T
+        return (factor * np.log1p(self.z[:, None]) ** transverse * np.exp(ln_value)).T
 
 
 def unit_of_kinds(kind: ArrayLike) -> str:

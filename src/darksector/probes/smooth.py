@@ -16,7 +16,7 @@ from .base import DataSet, Term
 class Smooth(DataSet):
     """The forward model has two steps: a short `signal`, and a fixed linear map from that to the rows."""
 
-    extra = 0  # numbers in the signal after its values at the nodes
+    extra = 0  # numbers in the signal after its values at the nodes, which it may leave out when they do nothing
     floating = False  # whether the values have an arbitrary zero point of their own
 
     @abstractmethod
@@ -60,7 +60,8 @@ class CompressedTerm(Term):
             self._matrix, self._y = blind @ self._matrix, blind @ self._y
 
     def residuals(self, universe: Universe) -> Array:
-        residuals = self._signal(universe) @ self._matrix.T
+        signal = self._signal(universe)
+        residuals = signal @ self._matrix[:, : signal.shape[1]].T
         residuals -= self._y
         return residuals
 

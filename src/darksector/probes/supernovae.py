@@ -91,16 +91,17 @@ class Supernovae(Smooth):
 
     def signal(self, universe: Universe) -> Array:
         M_B = 0.0 if self.moduli else universe["M_B"]
-        signal = np.empty((len(universe.E), len(universe.grid.late.nodes) + self.extra))
-        curve = np.multiply(universe.ln_distance, MAGNITUDES, out=signal[:, :-2])
-        curve += M_B - MAGNITUDES * np.log(universe["H0"])
+        signal = MAGNITUDES * universe.ln_distance
+        signal += M_B - MAGNITUDES * np.log(universe["H0"])
         if np.any(universe["epsilon"]):
-            curve += MAGNITUDES * universe["epsilon"] * universe.grid.late.nodes
-        signal[:, -2:-1], signal[:, -1:] = M_B, universe["mag_step"]
-        return signal
+            signal += MAGNITUDES * universe["epsilon"] * universe.grid.late.nodes
+        if "calibration" not in self.columns and not np.any(universe["mag_step"]):
+            return signal
+        return np.hstack([signal, *(np.broadcast_to(one, (len(signal), 1)) for one in (M_B, universe["mag_step"]))])
 
     def spread(self, basis: Basis, signal: Array) -> Array:
         rows = super().spread(basis, signal)
-        rows[:, self._calibrators] = signal[:, -2:-1]
-        rows[:, self.z < self.step_z] += signal[:, -1:]
+        if signal.shape[1] > len(basis.nodes):
+            rows[:, self._calibrators] = signal[:, -2:-1]
+            rows[:, self.z < self.step_z] += signal[:, -1:]
         return rows
