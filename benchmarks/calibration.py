@@ -60,9 +60,11 @@ if __name__ == "__main__":
     parser.add_argument("--members", type=int)
     parser.add_argument("--kernel")
     parser.add_argument("--truth", action="append")
+    parser.add_argument("--last", action="store_true", help="only the last column of data")
     parser.add_argument("--workers", type=int)
     options = vars(parser.parse_args())
     truths, columns, quantities, parameters = plan(options.pop("table"))
+    columns = dict([columns.popitem()]) if options.pop("last") else columns
     found = {name: {} for name in options.pop("truth") or truths}
     row("Truth", *columns)
     row(*["---"] * (1 + len(columns)))

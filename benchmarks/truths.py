@@ -104,7 +104,8 @@ OF_FUNCTION = {
         "0.15 a^2": _of("w_dm", lambda z: 0.15 / (1 + z) ** 2),
         "-0.1 a^2": _of("w_dm", lambda z: -0.1 / (1 + z) ** 2, omega_m=0.34),
         "dip at 0.8": _of("w_dm", lambda z: -0.08 * _peak(z, 0.8, 0.3), omega_m=0.37),
-        "0.2 a^4*": _of("w_dm", lambda z: 0.2 / (1 + z) ** 4, omega_m=0.28),
+        "0.2 a^4": _of("w_dm", lambda z: 0.2 / (1 + z) ** 4, omega_m=0.28),
+        "-0.2 a^3*": _of("w_dm", lambda z: -0.2 / (1 + z) ** 3, omega_m=0.36),
         "wave*": _of("w_dm", lambda z: 0.1 * np.cos(4 * np.log1p(z)) / (1 + z) ** 1.5),
     },
     "xi": {
@@ -116,3 +117,17 @@ OF_FUNCTION = {
         "peak at 0.7*": _of("xi", lambda z: 0.25 * _peak(z, 0.7, 0.3)),
     },
 }
+
+
+def step(width, at=0.5):
+    """w_DE goes from -0.8 to -1.2 around z = `at`, over `width` in ln(1+z)."""
+    return _of("w_de", lambda z: -1 - 0.2 * np.tanh((np.log1p(z) - np.log1p(at)) / width))
+
+
+def forecast(truth, seed):
+    """100,000 supernovae and BAO of 0.1%."""
+    rulers = np.repeat(np.linspace(0.1, 2.1, 11), 2)
+    return [
+        ds.survey("sn", (0.02, 1.2), 0.15, size=100_000, truth=truth, seed=seed),
+        ds.survey("bao", rulers, 0.001, kind=["DM_over_rs", "DH_over_rs"] * 11, truth=truth, seed=seed),
+    ]

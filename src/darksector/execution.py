@@ -90,6 +90,7 @@ class Runner:
                     futures[self.executor.submit(_run_shipped, shipped, cloudpickle.dumps(item))] = index
                 yield from ((futures[future], future.result()) for future in as_completed(futures))
             except BrokenExecutor:
+                futures.clear()  # the executor fails them itself, and a cancelled one would trip it up
                 resume = "; the same call then resumes" if self.checkpoint else ""
                 raise InputError(f"A worker died, perhaps for lack of memory. Use fewer workers{resume}.") from None
             finally:

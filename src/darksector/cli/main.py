@@ -180,11 +180,19 @@ def run(
     app(arguments, prog_name="darksector")
 
 
+class Terminated(BaseException):
+    """Unwinds a run, so that it tidies up."""
+
+
+def _terminated(*_: object) -> None:
+    raise Terminated
+
+
 def main(arguments: list[str] | None = None) -> None:
     if arguments is None:  # this is the whole process
         if sys.getfilesystemencoding() == "ascii":  # a locale that cannot even name most files
             os.execv(sys.executable, [sys.executable, "-X", "utf8", "-m", "darksector", *sys.argv[1:]])
-        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that it tidies up
+        signal.signal(signal.SIGTERM, _terminated)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for a terminal with no ±
     try:
@@ -192,3 +200,5 @@ def main(arguments: list[str] | None = None) -> None:
     except InputError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)
+    except Terminated:
+        os._exit(128 + signal.SIGTERM)  # an orderly exit can hang on the queues of workers that were terminated too

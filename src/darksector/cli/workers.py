@@ -37,17 +37,12 @@ def executor(workers: int | None, scheduler: str | None, default: int) -> Iterat
         yield None
     else:
         from concurrent.futures import ProcessPoolExecutor
-        from multiprocessing import active_children, get_context
+        from multiprocessing import get_context
 
-        size, others = workers or default, set(active_children())
+        size = workers or default
         size = min(size, MOST_ON_WINDOWS) if sys.platform == "win32" else size
         with ProcessPoolExecutor(size, get_context("spawn"), _start_worker) as pool:  # JAX does not survive a fork
-            try:
-                yield pool
-            except BaseException:  # their work is no longer wanted
-                for worker in set(active_children()) - others:
-                    worker.terminate()
-                raise
+            yield pool
 
 
 @contextmanager

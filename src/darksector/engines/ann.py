@@ -11,9 +11,9 @@ import numpy as np
 
 from ..errors import InputError, count
 from ..execution import Arrays, batches, joined
+from ..likelihood.modes import best_fit
 from ..likelihood.space import Space
 from ..numerics.arrays import Array
-from ..numerics.chebyshev import Basis
 from ..numerics.gauss_newton import by_differences, minimise
 from ..numerics.streams import stream
 from ..physics.functions import LATE, late_change, stretched
@@ -21,6 +21,8 @@ from ..physics.grid import continued
 from ..posterior.posterior import Posterior
 from ..probes.base import fingerprint
 from .base import Engine, Job, Outcome, Sample
+from .features import rough_features
+from .gp import CalibratedGP
 
 SLOPE = 1.3  # of ln H in ln(1+z), to which the network adds
 CENTRE = 0.2  # the input about which the units turn: near z = 0.25
@@ -61,49 +63,51 @@ class CalibratedANN(Engine):
         output = slice(2 * self.width, None)  # the weights in which ln E is linear
         return SLOPE * x + (jacobian[..., output] @ weights[:, output, None])[..., 0], jacobian
 
-    def _members(self, space: Space, first: Array, seed: int, numbers: range) -> Arrays:
-        """Each member's variables of the space, and its weights. All start from the point `first`."""
-        split, x = len(first), space.likelihood.grid.late.nodes
-        size, rows = split + 3 * self.width + 1, space.residuals(first[None], SLOPE * x[None]).shape[1]
-        draws = [stream(seed, "network", number).standard_normal(size + rows) for number in numbers]
-        anchor, noise = np.split(np.array(draws), [size], axis=1)
+    def _members(self, space: Space, rough: Array, first: Array, seed: int, numbers: range) -> Arrays:
+        """Each member's variables of the space, and its ln E. All start from the point `first`.
+
+        A member's variables are the space's, the network's weights, and those of any `rough` features.
+        """
+        x, split = space.likelihood.grid.late.nodes, len(first)
+        end, rows = split + 3 * self.width + 1, space.residuals(first[None], SLOPE * x[None]).shape[1]
+        draws = [stream(seed, "network", number).standard_normal(end + rough.shape[1] + rows) for number in numbers]
+        anchor, noise = np.split(np.array(draws), [-rows], axis=1)
         slack = np.repeat([SLACK, 1.0], [2 * self.width, self.width + 1])
         of_curve = by_differences(lambda point, _: space.residuals(point[:, :split], point[:, split:]))
 
-        def weights(u: Array, which: Array | slice) -> Array:
-            return anchor[which, split:] + slack * (u - anchor[which])[:, split:]
+        def curve(u: Array, which: Array | slice, x: Array) -> tuple[Array, Array]:
+            ln_E, by_weights = self.network(anchor[which, split:end] + slack * (u - anchor[which])[:, split:end], x)
+            return ln_E + u[:, end:] @ rough[: len(x)].T, by_weights
 
         def linearise(u: Array, which: Array) -> tuple[Array, Array]:
-            ln_E, by_weights = self.network(weights(u, which), x)
+            ln_E, by_weights = curve(u, which, x)
             residuals, slopes = of_curve(np.hstack([u[:, :split], ln_E]), which)
-            return residuals + noise[which], np.dstack([slopes[..., :split], slopes[..., split:] @ by_weights * slack])
+            by_space, by_curve = np.split(slopes, [split], axis=2)
+            return residuals + noise[which], np.dstack(
+                [by_space, by_curve @ (by_weights * slack), by_curve @ rough[: len(x)]]
+            )
 
         start = anchor.copy()
         start[:, :split], start[:, split + 2 * self.width :] = first, 0
         peaks = minimise(linearise, start, anchor)
-        ln_E = self.network(weights(peaks.u, slice(None)), np.append(x, _shown(space).nodes))[0]
-        return {
-            "u": peaks.u[:, :split],
-            "fitted": ln_E[:, : len(x)],
-            "shown": ln_E[:, len(x) :],
-            "done": peaks.converged,
-        }
+        ln_E = curve(peaks.u, slice(None), continued(space.likelihood.grid.late).nodes)[0]
+        return {"u": peaks.u[:, :split], "ln_E": ln_E, "done": peaks.converged}
 
     def fit(self, job: Job) -> Posterior:
-        space = Space(job.likelihood, self.hypothesis(job), job.priors, broad=True)
+        process = CalibratedGP().climb(job)  # it says whether these data call for a rough part
+        space, grid = process.space, process.space.likelihood.grid
+        basis, rough = continued(grid.late), np.empty((len(continued(grid.late).nodes), 0))
+        if process.roughness:
+            rough = rough_features(replace(CalibratedGP().shape, roughness=process.roughness), grid)
 
         def key() -> str:
             return f"{replace(self, members=2)} {fingerprint(job.data)} {space.priors} {job.priors} {job.seed}"
 
-        task = partial(self._members, space, space.variables(job.lcdm.best), job.seed)
+        task = partial(self._members, space, rough, space.variables(job.lcdm.best), job.seed)
         members = joined(job.runner.map(task, batches(self.members, 25), "networks", key))
-        u, fitted, stuck = members["u"], members["fitted"], np.mean(members["done"] == 0)
+        u, fitted, stuck = members["u"], members["ln_E"][:, : len(grid.late.nodes)], np.mean(~members["done"])
         outcome = Outcome(job, space, Sample(u, np.ones(self.members), lambda rows: fitted[rows]))
-        history = outcome.history(_shown(space), lambda rows: members["shown"][rows])
+        history, mean = outcome.history(basis, lambda rows: members["ln_E"][rows]), fitted.mean(axis=0, keepdims=True)
+        best = best_fit(space, u.mean(axis=0, keepdims=True), curve=mean).u[0], mean
         warning = f"{stuck:.0%} of the networks did not finish training, so the bands cannot be trusted. Use method gp."
-        best = u.mean(axis=0), fitted.mean(axis=0, keepdims=True)
-        return outcome.posterior(history, best, warnings=[warning] if stuck > 0.02 else [])
-
-
-def _shown(space: Space) -> Basis:
-    return continued(space.likelihood.grid.late)
+        return outcome.posterior(history, best, process.notes, [warning] if stuck > 0.02 else [])

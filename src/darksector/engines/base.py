@@ -161,7 +161,7 @@ class Outcome:
             *space.pulls(*best),
             priors=priors,
             notes=(*notes, *checks.premises(space, *best)),
-            warnings=(*warnings, *checks.of_the_priors(space, values, self.sample.weights)),
+            warnings=(*warnings, *checks.of_the_priors(space, values, self.sample.weights, self.job.lcdm)),
             sampling=sampling,
         )
 

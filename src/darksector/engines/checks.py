@@ -58,17 +58,24 @@ def of_the_fit(data: Data, pulls: Sequence[Array], prior_pulls: PriorPulls, lcdm
         yield "With fewer than three redshifts, the shape of the history comes from the prior alone."
 
 
-def of_the_priors(space: Space, draws: Mapping[str, Array], weights: Array) -> Iterator[str]:
+def of_the_priors(space: Space, draws: Mapping[str, Array], weights: Array, lcdm: LCDMFit) -> Iterator[str]:
     for name in space.names:
         prior = space.priors[name]
         if isinstance(prior, Uniform) and (space.absolute or name not in SCALES):
             mean, sigma = moments(draws[name], weights)
             gap, width = min(mean - prior.low, prior.high - mean), prior.high - prior.low
-            if gap < 1.4 * sigma and sigma < 0.1 * width:  # the data constrain it, and the prior cuts it
+            if gap < 1.4 * sigma and sigma < 0.15 * width:  # the data constrain it, and the prior cuts it
                 yield (
                     f"{name} presses against its prior, {prior}, which cuts it off and shifts everything else. "
                     f"Unless that is a physical limit, widen it: --assume {name}=LOW..HIGH."
                 )
+            elif name in lcdm.space.names:
+                lowest, highest = lcdm.interval(name)
+                if lowest > prior.high or highest < prior.low:
+                    yield (
+                        f"In LCDM, {name} presses against its prior, {prior}: it needs {lcdm.best[name]:.3g}. "
+                        f"That alone can look like a deviation. Widen it: --assume {name}=LOW..HIGH."
+                    )
     ladder = [f"the prior on {name}" for name in ("H0", "M_B") if isinstance(space.given.get(name), Normal)]
     ladder += [one.name for one in space.likelihood.data if "M_B" in one.measures]
     if len(ladder) > 1:

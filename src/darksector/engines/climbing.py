@@ -11,14 +11,14 @@ from ..numerics.gauss_newton import Peaks, by_differences, minimise
 from ..numerics.importance import Mixture, Refined, refine
 from ..numerics.laplace import PILOT, Laplace
 from ..numerics.ridges import sample_ridge
-from ..numerics.weights import normalised
+from ..numerics.weights import normalised, resample
 from .base import Job
 
 SEARCHED = 1500  # draws from the prior
 CLIMBS, MORE_CLIMBS = 24, 400  # the latter once there is more than one peak
 WITHIN = 40.0  # of the lowest chi^2: climbs that get so close are taken to their end
 NEGLIGIBLE = 1e-4  # a peak's share of the evidence
-MOST_PEAKS = 40
+ON_ONE_RIDGE, MOST_PEAKS = 8, 40  # so few peaks may be places where a climb along one ridge stalled
 
 
 def search(space: Space, job: Job, rng: np.random.Generator) -> Array:
@@ -64,19 +64,27 @@ def climb(space: Space, starts: Array, draws: int, rng: np.random.Generator) -> 
         peaks, counts = ascend(MORE_CLIMBS)
     matters = normalised(peaks.ln_evidence) > NEGLIGIBLE
     peaks, counts = peaks[matters], counts[matters]
+    if len(counts) <= ON_ONE_RIDGE:
+        laplace = Laplace.fitted(peaks[[0]], residuals, np.zeros(PILOT, dtype=int), rng)
+        found = sample_ridge(laplace, len(space.names), draws, rng)
+        if found.trusted(draws) and (
+            len(counts) == 1 or _among(peaks.u[1:], found.points[resample(found.weights, 1000, rng)])
+        ):
+            return found._replace(ln_evidence=found.ln_evidence - space.likelihood.constant / 2)
     shares = normalised(peaks.ln_evidence)
-    if len(shares) > MOST_PEAKS or shares[(counts < 2) & peaks.stationary].sum() > 0.02:  # there may be more of those
+    rare = shares[(counts < 2) & peaks.stationary].sum()  # of peaks found but once, there may be more
+    if not 1 < len(shares) <= MOST_PEAKS or rare > 0.02:
         return None
-    if len(shares) > 1:
-        found = refine(
-            posterior_of(space), Mixture(0.9 * shares + 0.1 / len(shares), peaks.u, peaks.spread), draws, rng
-        )
-    else:
-        found = sample_ridge(
-            Laplace.fitted(peaks, residuals, np.zeros(PILOT, dtype=int), rng), len(space.names), draws, rng
-        )
-        found = found._replace(ln_evidence=found.ln_evidence - space.likelihood.constant / 2)
+    found = refine(posterior_of(space), Mixture(0.9 * shares + 0.1 / len(shares), peaks.u, peaks.spread), draws, rng)
     return found if found.trusted(draws) else None
+
+
+def _among(points: Array, draws: Array) -> bool:
+    """Whether each point has as many draws around it as a draw in the outskirts has."""
+    white = np.linalg.inv(np.linalg.cholesky(np.cov(draws.T) + 1e-12 * np.eye(draws.shape[1])))
+    distances = np.linalg.norm(((np.vstack([draws[::10], points])[:, None] - draws) @ white.T), axis=2)
+    of_draws, of_points = np.split(np.partition(distances, 10, axis=1)[:, 10], [len(draws[::10])])
+    return bool(np.all(of_points <= np.quantile(of_draws, 0.9)))
 
 
 def posterior_of(space: Space) -> Callable[[Array], tuple[Array, Array]]:

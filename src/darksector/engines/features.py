@@ -15,7 +15,7 @@ from ..physics.grid import Grid, continued
 from ..physics.parameters import PARAMETERS
 
 SLOPE, SLOPE_WIDTH = 0.9, 1.0  # the prior on d ln H / dx, before the process adds to it
-W0_WIDTH, WA_WIDTH = 1.1, 5.5  # of the straight line in a that is part of w_de's process, in amplitudes
+W0, WA, FAR = 1.1, 4.6, 3.0  # in amplitudes: the widths of three smooth terms that are part of w_de's process
 GRID = 3  # Gauss-Legendre points for each hyperparameter
 TAPERS = {"w_de": 6.0, "rho_de": 10.0, "xi": 10.0, "w_dm": 4.0}  # the redshift where each returns to LCDM
 
@@ -29,6 +29,12 @@ class Shape:
     length: tuple[float, float]
     stretch: float
     late: float
+    roughness: float = 0.0  # the amplitude of a rough process that is added, in those of the smooth one
+
+    def rough_kernel(self, function: Function | None) -> Kernel:
+        """A physical function is a derivative of H, and so is one order rougher."""
+        length = float(np.sqrt(np.prod(self.length)))
+        return Kernel("matern72", length=length) if function is None else Kernel("matern52", length=length / 2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,15 +84,22 @@ def _of_ln_H(basis: Basis, kernel: Kernel, stretch: float) -> Array:
     return basis.integrate(values if order == 1 else modes[:, -1:] + basis.integrate(values)).T
 
 
-def _of_function(function: Function, x: Array, size: int, kernel: Kernel, stretch: float) -> Array:
+def _of_function(function: Function, x: Array, size: int, kernel: Kernel, stretch: float, smooth: bool) -> Array:
     """Features of g(t(x)) at `x`, tapered. For rho_de, which is 1 today, they are those of g - g(0)."""
     end = np.log1p(TAPERS[function]) + 1.8  # nothing is left of the taper
     t = Basis((0.0, float(stretched(end, stretch))), size)
     modes = _modes(kernel.at(t.nodes[:, None] - t.nodes) / kernel.at(np.zeros(1)))
     values = t.evaluate(modes, stretched(np.append(0.0, x).clip(max=end), stretch))
     values = values[:, 1:] - values[:, :1] if function == "rho_de" else values[:, 1:]
-    if function == "w_de":  # w0 and wa, about z = 0.4
-        values = np.vstack([values, np.full(len(x), W0_WIDTH), WA_WIDTH * (0.7 - np.exp(-x))])
+    if function == "w_de" and smooth:  # w0 and wa about z = 0.4, and a bump near z = 2.7, where the data end
+        values = np.vstack(
+            [
+                values,
+                np.full(len(x), W0),
+                WA * (0.7 - np.exp(-x)),
+                FAR * np.exp(-(((x - 1.3) / 0.2) ** 2) / 2),
+            ]
+        )
     return (values * taper(x, TAPERS[function])).T
 
 
@@ -105,13 +118,16 @@ def features(function: Function | None, shape: Shape, grid: Grid) -> Features:
     else:
         x, seen_nodes = np.append(grid.x, basis.nodes), slice(len(grid.x))
         mean, terms, shown = np.full(len(x), PARAMETERS[function].fiducial), [], slice(len(grid.x), None)
+
+    def drawn_from(kernel: Kernel, smooth: bool = True) -> Array:
+        if function is None:
+            return _of_ln_H(basis, kernel, shape.stretch)
+        return _of_function(function, x, grid.late.size + 16, kernel, shape.stretch, smooth)
+
+    rough = [shape.roughness * drawn_from(shape.rough_kernel(function), False)] if shape.roughness else []
     blocks, weights, seen = [], [], 0
     for length, length_weight in log_uniform(*shape.length):
-        kernel = Kernel(shape.kernel, length=length)
-        if function is None:
-            process = _of_ln_H(basis, kernel, shape.stretch)
-        else:
-            process = _of_function(function, x, grid.late.size + 16, kernel, shape.stretch)
+        process = np.hstack([drawn_from(Kernel(shape.kernel, length=length)), *rough])
         _, sizes, turn = np.linalg.svd(process[seen_nodes])
         seen, turned = (
             max(seen, len(terms) + int(np.sum(sizes > (1e-6 if function is None else 1e-4)))),
@@ -122,3 +138,21 @@ def features(function: Function | None, shape: Shape, grid: Grid) -> Features:
             weights.append(length_weight * amplitude_weight)
     whole = _stacked(blocks)
     return Features(mean[seen_nodes], whole[:, seen_nodes, :seen], basis, mean[shown], whole[:, shown], np.log(weights))
+
+
+@lru_cache(maxsize=32)
+def rough_covariance(function: Function | None, shape: Shape, grid: Grid) -> Array:
+    """That of the rough process at the nodes of a fit, for a roughness of 1."""
+    x = np.append(0.0, grid.late.nodes if function is None else grid.x)
+    t = stretched(x, shape.stretch)
+    cov = np.prod(shape.amplitude) * shape.rough_kernel(function).at(t[:, None] - t)
+    cov = cov[1:, 1:] - cov[:1, 1:] - cov[1:, :1] + cov[0, 0] if function in (None, "rho_de") else cov[1:, 1:]
+    fade = np.ones(len(cov)) if function is None else taper(x[1:], TAPERS[function])
+    return cov * np.outer(fade, fade)
+
+
+@lru_cache(maxsize=8)
+def rough_features(shape: Shape, grid: Grid) -> Array:
+    """Those of the rough part of ln E alone, at the nodes of the continued basis."""
+    amplitude = shape.roughness * np.sqrt(np.prod(shape.amplitude))
+    return amplitude * _of_ln_H(continued(grid.late), shape.rough_kernel(None), shape.stretch)

@@ -24,28 +24,33 @@ from ..physics.builtin import MATTER
 from ..physics.functions import LATE, STRETCH
 from ..physics.grid import NODES, PANEL
 from ..physics.models import Drawn, Model
+from ..physics.priors import Broad
 from ..physics.universe import Hypothesis
 from ..posterior.posterior import Posterior
 from .base import Engine, Job, Outcome, Sample
-from .features import Features, Shape, features
+from .features import Features, Shape, features, rough_covariance
 from .sampling import summarised
 
 ROUGH = {"matern32": 256, "matern52": 160, "matern72": 64, "matern92": 64, "cauchy": 64, "rq": 64}  # nodes in a panel
 DEFAULTS = {
     "H": Shape("se", (1.0, 2.0), (0.39, 0.45), STRETCH, LATE),
     "rho_de": Shape("se", (1.0, 1.0), (0.25, 0.25), STRETCH, 0.0),
-    "w_de": Shape("se", (0.27, 0.27), (0.14, 0.14), 1.0, 0.0),
-    "w_dm": Shape("se", (0.25, 0.25), (0.25, 0.25), STRETCH, 0.0),
+    "w_de": Shape("se", (0.26, 0.26), (0.14, 0.14), 1.0, 0.0),
+    "w_dm": Shape("se", (0.3, 0.3), (0.22, 0.22), STRETCH, 0.0),
     "xi": Shape("se", (0.5, 0.5), (0.2, 0.2), 1.0, 0.0),
 }
 AMPLITUDES = (0.25, 0.5, 2.0)  # multiples of the prior's width, at which the evidence is given as well
+ROUGHNESS = np.array([0.03, 0.1, 0.3, 1.0, 3.0, 10.0])  # the amplitudes that a rough part may have,
+ROUGH_ODDS = 0.02 * 0.6 ** np.arange(len(ROUGHNESS))  # and the prior odds of each against none
+ROUGH_UNIT = {"w_de": 6.0, "w_dm": 2.5, "xi": 6.0}  # so that the same data see each step of every function alike
+CALLED_FOR = 1.3  # the data call for a rough part when they raise its odds by this factor
 
 
 class Climbed:
     """The peak of each component of a prior. A point is the Space's variables, then those of the features."""
 
-    def __init__(self, job: Job, space: Space, prior: Features) -> None:
-        self.space, self.prior, self.split = space, prior, len(space.names)
+    def __init__(self, job: Job, space: Space, prior: Features, roughness: float = 0.0) -> None:
+        self.space, self.prior, self.split, self.roughness = space, prior, len(space.names), roughness
         start = np.zeros((len(prior.fitted), self.split + prior.fitted.shape[2]))
         start[:, : self.split] = space.variables(job.lcdm.best)
         self.peaks = minimise(by_differences(self.residuals), start)
@@ -67,21 +72,49 @@ class Climbed:
         return float(self.space.misfit(residuals)[0] + np.sum(u[self.space.measured] ** 2))
 
     @property
+    def ln_evidence(self) -> float:
+        """In the Gaussian approximation."""
+        return float(logsumexp(self.ln_parts))
+
+    @property
+    def notes(self) -> list[str]:
+        added = f"These data can see quick changes, so the prior has a rough part, of relative amplitude {self.roughness:g}."
+        return [added] if self.roughness else []
+
+    @property
     def freedom(self) -> float:
         """The effective number of variables of the curve: how far, in all, the data narrow their prior."""
         return float(self.prior.fitted.shape[2] - np.sum(self.peaks.spread[self.best, self.split :] ** 2))
 
+    def ln_gains(self, covariances: Array) -> tuple[Array, Array]:
+        """What ln Z would gain from a further process of each covariance, and the Occam cost that is part of that.
+
+        This is the linear theory about the best peak.
+        """
+        u, label = self.peaks.u[self.best], np.array([self.best])
+        linearise = by_differences(
+            lambda point, _: self.space.residuals(point[:, : self.split], point[:, self.split :])
+        )
+        (residuals,), (slopes,) = linearise(np.append(u[: self.split], self.curve(u[None], label))[None], label)
+        # Given the present prior, the data's gradient and information for a change in the curve.
+        by_curve, explained = slopes[:, self.split :], self.peaks.jacobian[self.best] @ self.peaks.spread[self.best]
+        shared = explained.T @ by_curve
+        gradient, information = by_curve.T @ residuals, by_curve.T @ by_curve - shared.T @ shared
+        growth = np.eye(len(gradient)) + covariances @ information
+        steps = np.linalg.solve(growth, (covariances @ gradient)[..., None])[..., 0]
+        costs = np.linalg.slogdet(growth)[1] / 2
+        return np.nan_to_num(steps @ gradient / 2 - costs), costs
+
     def sample(self, draws: int, rng: np.random.Generator) -> tuple[Refined, Array, bool]:
         """Weighted points with ln Z, the component of each, and whether the sampling can be trusted."""
-        laplace = Laplace(self.peaks, self.residuals)
-        if self.space.implied:  # with H free and nothing derived from it, no sheet is curved enough to matter
+        laplace = Laplace(self.peaks, self.residuals)  # ln H and the logarithms of free scales leave nothing to bend
+        if self.space.implied or not all(isinstance(self.space.priors[name], Broad) for name in self.space.names):
             laplace = Laplace.fitted(self.peaks, self.residuals, np.full(PILOT, self.best), rng)
-        approximate = float(logsumexp(self.ln_parts))
         if len(self.ln_parts) == 1 and isinstance(self.space.hypothesis, Model):
             found = sample_ridge(laplace, self.split, draws, rng)
             if found.effective > draws / 6:
                 found = found.thinned(2 * draws, rng)._replace(
-                    ln_evidence=found.ln_evidence - self.space.likelihood.constant / 2
+                    ln_evidence=found.ln_evidence + self.ln_evidence - self.peaks.ln_evidence[0]
                 )
                 return found, np.zeros(len(found.weights), dtype=int), found.covered
         # Mirrored pairs of draws take most of the sampling noise out of the median.
@@ -91,7 +124,7 @@ class Climbed:
         labels, deviates, weights, gained, error, completed = correct(laplace.ln_ratio, labels, deviates, rng)
         with np.errstate(all="ignore"):
             u = batched(lambda rows: laplace.points(labels[rows], deviates[rows]), draws)
-        return Refined(u, weights, approximate + gained, error), labels, completed
+        return Refined(u, weights, self.ln_evidence + gained, error), labels, completed
 
 
 @dataclass(frozen=True)
@@ -100,7 +133,8 @@ class CalibratedGP(Engine):
 
     The kernel is stationary in a blend of ln(1+z) and the scale factor, of which `stretch` is the latter's
     share. That lets the history change faster at low redshift, where dark energy acts. `late` is the prior
-    width of a further change in ln H since z = 0.1 or so, too quick for the kernel.
+    width of a further change in ln H since z = 0.1 or so, too quick for the kernel. With `rough`, a rougher process
+    is added where the data call for it; that is the default unless the kernel, amplitude or length is given.
     """
 
     function: Literal["H", "rho_de", "w_de", "w_dm", "xi"] = "H"
@@ -109,6 +143,7 @@ class CalibratedGP(Engine):
     length: tuple[float, float] | None = None
     stretch: float | None = None
     late: float | None = None
+    rough: bool | None = None
     draws: int = 4000
 
     quick = True
@@ -116,8 +151,9 @@ class CalibratedGP(Engine):
     def __post_init__(self) -> None:
         if self.late and self.function != "H":
             raise InputError("late is a term of ln H, and has no meaning for another function. Leave it out.")
-        unset = {name: value for name, value in vars(DEFAULTS[self.function]).items() if getattr(self, name) is None}
-        vars(self).update(unset)
+        usual = (self.kernel, self.amplitude, self.length) == ("se", None, None)
+        defaults = {**vars(DEFAULTS[self.function]), "rough": usual}
+        vars(self).update({name: value for name, value in defaults.items() if getattr(self, name, 0) is None})
         shape = self.shape
         Kernel(self.kernel)
         count(self.draws, "draws", 100, MAX_DRAWS)
@@ -132,7 +168,7 @@ class CalibratedGP(Engine):
 
     @cached_property
     def shape(self) -> Shape:
-        return Shape(**{name: getattr(self, name) for name in vars(DEFAULTS["H"])})
+        return Shape(**{name: getattr(self, name) for name in vars(DEFAULTS["H"]) if name != "roughness"})
 
     def for_mocks(self) -> Engine:
         return replace(self, draws=min(self.draws, 2000))
@@ -141,13 +177,32 @@ class CalibratedGP(Engine):
         return job.free_H() if self.function == "H" else Model(f"gp:{self.function}", Drawn(self.function), MATTER)
 
     def climb(self, job: Job, widen: float = 1.0) -> Climbed:
-        nodes = max(
-            ROUGH.get(self.kernel, NODES), int((8 if self.function == "H" else 4) * PANEL / self.shape.length[0])
-        )
-        likelihood = job.likelihood_on(grid_for(job.data, nodes))
-        space = Space(likelihood, self.hypothesis(job), job.priors, broad=self.function == "H")
-        prior = features(None if self.function == "H" else self.function, self.shape, likelihood.grid)
-        return Climbed(job, space, prior if widen == 1 else replace(prior, fitted=widen * prior.fitted))
+        """The peaks under the smooth prior; or, if the data call for it, with the rough part that they need."""
+        function = None if self.function == "H" else self.function
+
+        def climbed(shape: Shape, ln_weight: float = 0.0) -> Climbed:
+            nodes = ROUGH.get("matern72" if shape.roughness and self.kernel == "se" else self.kernel, NODES)
+            grid = grid_for(job.data, max(nodes, int((4 if function else 8) * PANEL / shape.length[0])))
+            space = Space(job.likelihood_on(grid), self.hypothesis(job), job.priors, broad=function is None)
+            prior = features(function, shape, grid)
+            prior = replace(prior, fitted=widen * prior.fitted, ln_weights=prior.ln_weights + ln_weight)
+            return Climbed(job, space, prior, shape.roughness)
+
+        smooth = climbed(self.shape)
+        if not self.rough:
+            return smooth
+        unit = widen**2 * rough_covariance(function, self.shape, smooth.space.likelihood.grid)
+        ladder = ROUGHNESS * ROUGH_UNIT.get(self.function, 1.0)
+        gains, costs = smooth.ln_gains(ladder[:, None, None] ** 2 * unit)
+        if logsumexp(gains, b=ROUGH_ODDS / ROUGH_ODDS.sum()) > np.log(CALLED_FOR):
+            # A feature in one place needs more room than its evidence asks for, so go one step further.
+            rung = int(np.clip(np.argmax(gains + np.log(ROUGH_ODDS)) + 1, 2, len(ROUGHNESS) - 1))
+        elif costs[1] > 1:  # data this precise could hide a feature that the smooth part would not allow for
+            rung = 0
+        else:
+            return smooth
+        ln_mixture = logsumexp(np.append(0.0, gains), b=np.append(1.0, ROUGH_ODDS) / (1 + ROUGH_ODDS.sum()))
+        return climbed(replace(self.shape, roughness=float(ladder[rung])), ln_mixture - gains[rung])
 
     def chi2(self, job: Job) -> float:
         return self.climb(job).chi2
@@ -182,7 +237,5 @@ class CalibratedGP(Engine):
         warnings = [] if completed else ["The posterior is too far from Gaussian to be sampled well. Add data."]
         if not climbed.peaks.converged[climbed.best]:
             warnings.append("The search for the best fit did not converge. Check the data for outliers.")
-        if self.function == "H":
-            return outcome.posterior(history, best, warnings=warnings)
-        sampling = summarised(outcome, best, ln_evidence, error, climbed.freedom)
-        return outcome.posterior(history, best, warnings=warnings, sampling=sampling)
+        sampling = None if self.function == "H" else summarised(outcome, best, ln_evidence, error, climbed.freedom)
+        return outcome.posterior(history, best, climbed.notes, warnings, sampling)

@@ -51,5 +51,11 @@ class LCDMFit:
         """The parameters, drawn from the Gaussian approximation to their posterior."""
         return self._named(self.u + self.peak.spread[0] @ rng.standard_normal(len(self.u)))
 
+    def interval(self, name: str) -> tuple[float, float]:
+        """One standard deviation either side of a parameter's best value."""
+        index, prior = self.space.names.index(name), self.space.priors[name]
+        sigma = np.linalg.norm(self.peak.spread[0, index])
+        return float(prior.at(self.u[index] - sigma)), float(prior.at(self.u[index] + sigma))
+
     def universe(self, values: Values) -> Universe:
         return self.space.hypothesis.universe(self.space.likelihood.grid, values)

@@ -13,13 +13,13 @@ from ..limits import MAX_ROWS
 Array = NDArray[Any]
 
 
-def numbers(values: Any, what: str, unit: str = "") -> Array:
-    """View `values` as floats in `unit`, converting from any Astropy unit that they carry.
+def numbers(values: Any, what: str, unit: str = "", power: int = 1) -> Array:
+    """View `values` as floats in a `power` of `unit`, converting from any Astropy unit that they carry.
 
     Masked entries become NaN.
     """
     if isinstance(values, list | tuple) and any(hasattr(kind, "unit") for kind in set(map(type, values))):
-        values = [numbers(value, what, unit) for value in values]
+        values = [numbers(value, what, unit, power) for value in values]
     try:
         plain = np.asarray(getattr(values, "unmasked", values), dtype=float)
     except (TypeError, ValueError):
@@ -27,17 +27,19 @@ def numbers(values: Any, what: str, unit: str = "") -> Array:
     if isinstance(mask := getattr(values, "mask", None), np.ndarray | np.bool_) and mask.any():
         plain = np.where(mask, np.nan, plain)
     carried = getattr(values, "unit", None)
-    return plain if carried is None else converted(plain, carried, unit, what)
+    return plain if carried is None else converted(plain, carried, unit, what, power)
 
 
 def unit_of(values: Any) -> str:
     return str(getattr(values, "unit", None) or "")
 
 
-def converted(values: Array, carried: Any, unit: str, what: str) -> Array:
+def converted(values: Array, carried: Any, unit: str, what: str, power: int = 1) -> Array:
     """From the Astropy unit that they `carried`. A magnitude in any system is a magnitude."""
+    from astropy.units import Unit
+
     try:
-        return np.asarray(getattr(carried, "function_unit", carried).to(unit, values))
+        return np.asarray(getattr(carried, "function_unit", carried).to(Unit(unit) ** power, values))
     except (TypeError, ValueError):
         wanted = f"cannot be converted to {unit}" if unit else "it must be a pure number"
         raise InputError(f"{what} is in {carried}, {'which ' if unit else 'but '}{wanted}.") from None

@@ -74,7 +74,7 @@ class Dense(Covariance):
     def __init__(self, cov: ArrayLike, rows: int, ours: bool = False, unit: str = "") -> None:
         """A matrix that is `ours` is known to be symmetric, and may be overwritten."""
         check_matrix_size(rows)
-        given = numbers(cov, "The covariance", unit and f"({unit}) ({unit})")
+        given = numbers(cov, "The covariance", unit, 2)
         if given.shape != (rows, rows):
             raise InputError(f"The covariance has shape {given.shape}; {rows} rows need ({rows}, {rows}).")
         self.variance = vector(np.diagonal(given), "The variance")

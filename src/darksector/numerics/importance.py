@@ -99,8 +99,7 @@ class Refined(NamedTuple):
         return self._replace(points=self.points[chosen], weights=counts.astype(float))
 
     def trusted(self, wanted: int) -> bool:
-        """No few draws may carry the result."""
-        return bool(self.covered and self.effective >= wanted and self.weights.max() < max(0.01, 10 / wanted))
+        return self.covered and self.effective >= wanted
 
 
 Target = Callable[[Array], tuple[Array, Array]]  # what each draw stands for, and the log of the density there

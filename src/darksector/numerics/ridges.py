@@ -67,7 +67,7 @@ def sample_ridge(plain: Laplace, candidates: int, draws: int, rng: np.random.Gen
             )
         ln_parts = peaks.ln_evidence + np.log(SPACING / WIDTH / np.sqrt(2 * np.pi))
         laplace = Laplace.fitted(peaks, residuals, resample(normalised(ln_parts), PILOT, rng), rng)
-    spread, offered = laplace.peaks.spread[np.argmax(ln_parts)], normalised(0.8 * ln_parts)
+    spread, offered = laplace.peaks.spread[np.argmax(ln_parts)], normalised(0.8 * ln_parts).clip(1e-300)
     variances, axes = np.linalg.eigh(spread.T @ spread)
     size, label_axis = len(variances), int(len(ln_parts) > 1)
     informed = size if size <= 8 else int(np.clip(np.sum(variances < 0.98), 8, 24))

@@ -17,6 +17,7 @@ from .priors import Value
 PHOTONS = 2.47282e-5
 SPECIES = 7 / 8 * (4 / 11) ** (4 / 3) * 3.044 / 3 * PHOTONS  # one massless neutrino
 NEUTRINO = 0.0006449  # the massive one
+CURVATURE = 1.2e-4  # half the mean of a^2 / (a + a_eq) along the sound's path, by which curvature shortens it
 
 
 def radiation(z: Array) -> Array:
@@ -41,11 +42,13 @@ def emulator() -> dict[str, Any]:
     return fit | {"coefficients": np.array(fit["coefficients"]), "ends": np.log(list(fit["ranges"].values())).T}
 
 
-def recombination(ombh2: Value, ombch2: Array) -> Recombination:
-    """From the baryons, and from baryons plus cold dark matter. Beyond the fit's ranges they go on as power laws."""
+def recombination(ombh2: Value, ombch2: Array, omkh2: Value) -> Recombination:
+    """From the baryons, the cold matter with them, and curvature. Beyond the fit's ranges they are power laws."""
     (low, high), degree, coefficients = (emulator()[key] for key in ("ends", "degree", "coefficients"))
     t = (2 * np.log(np.column_stack(np.broadcast_arrays(ombh2, ombch2))) - low - high) / (high - low)
     inside = t.clip(-1, 1)
     baryons, matter = polyvander(inside.T, degree)
     ln_scales = (baryons[:, :, None] * matter[:, None]).reshape(len(t), -1) @ coefficients
-    return Recombination(*np.exp(ln_scales + (t - inside) @ coefficients[[degree + 1, 1]]).T[..., None])
+    r_d, r_star, z_star = np.exp(ln_scales + (t - inside) @ coefficients[[degree + 1, 1]]).T[..., None]
+    curved = 1 - CURVATURE * omkh2 / ombch2
+    return Recombination(r_d * curved, r_star * curved, z_star)

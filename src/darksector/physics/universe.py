@@ -69,7 +69,7 @@ class Universe:
 
     @cached_property
     def _recombination(self) -> early.Recombination:
-        return early.recombination(self["ombh2"], self.ombch2)
+        return early.recombination(self["ombh2"], self.ombch2, self["omega_k"] * (self["H0"] / 100) ** 2)
 
     @property
     def r_d(self) -> Array:

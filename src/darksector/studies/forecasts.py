@@ -75,4 +75,4 @@ def survey(
 
     errors = covariance(len(z), scaled(error), None, None if modes is None else scaled(modes))
     plain = plain.replacing(noise=errors)
-    return plain.replacing(value=mean + noise * noise_for(plain, seed))
+    return plain.replacing(value=mean + noise * noise_for(plain, seed, "survey"))

@@ -65,16 +65,16 @@ class Truth(NamedTuple):
         return {"omega_m": dark - true["omega_de"], **true, **self.values}
 
 
-def noise_for(data: DataSet, seed: int) -> Array:
+def noise_for(data: DataSet, seed: int, purpose: str) -> Array:
     """Noise that the same set always gets from this seed, and that is independent of any other set's."""
-    return data.noise.draw(stream(seed, "noise", data.name, data.z, data.noise.variance, *data.columns.values()))
+    return data.noise.draw(stream(seed, purpose, data.name, data.z, data.noise.variance, *data.columns.values()))
 
 
 def mock(data: Sources, truth: str | Model = "lcdm", seed: int = 0, *, noise: bool = True) -> Data:
     """Data with the same redshifts and covariances, in a universe that follows `truth`."""
     sets = gather(data)
     return tuple(
-        one.replacing(value=mean + noise * noise_for(one, seed), name=f"mock {one.name}")
+        one.replacing(value=mean + noise * noise_for(one, seed, "copy"), name=f"mock {one.name}")
         for one, mean in zip(sets, Truth.of(sets, model(truth)).means, strict=True)
     )
 
