@@ -15,6 +15,11 @@ PACKED = HERE.parent / "src" / "darksector" / "data" / "packed"
 
 Fields = dict[str, Any]
 
+TRACERS = {  # by redshift
+    "desi": {0.3: "BGS", 0.51: "LRG1", 0.71: "LRG2", 0.93: "LRG3+ELG1", 1.32: "ELG2", 1.49: "QSO", 2.33: "Lya"},
+    "sdss": {0.15: "MGS", 0.38: "BOSS1", 0.51: "BOSS2", 0.7: "LRG", 1.48: "QSO"},
+}
+
 
 def table(path: Path, **options: Any) -> Any:
     return np.genfromtxt(path, dtype=None, encoding="utf-8", **options)
@@ -98,7 +103,11 @@ def everything(folder: Path) -> dict[str, Fields]:
     sets["desi-dr2-lya"] = {"z": rows["z"], "value": rows["value"], "kind": rows["quantity"], "cov": cov}
     sets |= early(folder / "early")
     sdss = sorted((folder / "sdss").glob("*_DMDH.*"))
-    return sets | {"sdss": bao(sdss, [path.with_name(f"{path.stem}_covtot.txt") for path in sdss])}
+    sets["sdss"] = bao(sdss, [path.with_name(f"{path.stem}_covtot.txt") for path in sdss])
+    for name, fields in sets.items():
+        if tracers := TRACERS.get(name.partition("-")[0]):
+            fields["tracer"] = [tracers[min(tracers, key=lambda at, z=z: abs(at - z))] for z in fields["z"]]
+    return sets
 
 
 if __name__ == "__main__":

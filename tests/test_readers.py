@@ -282,7 +282,7 @@ def test_official_files_equal_the_bundled_sets(external, name, table, matrix):
     (read,), (bundled,) = ds.load(words), ds.load(name)
     assert_allclose(rows(read), rows(bundled), rtol=1e-12)
     assert np.allclose(read.cov, bundled.cov, rtol=1e-12, atol=1e-15)
-    assert read.columns.keys() == bundled.columns.keys()
+    assert read.columns.keys() == bundled.columns.keys() - {"tracer"}
     for column in read.columns:
         assert_array_equal(read.columns[column], bundled.columns[column])
     assert read.origin.citations == bundled.origin.citations

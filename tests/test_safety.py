@@ -128,7 +128,7 @@ def test_a_changed_set_leaves_the_bundled_one_alone():
     (cc,) = ds.load("cc31")
     before, loose = ds.reconstruct(cc).H0, ds.reconstruct(cc.replacing(noise=Diagonal(2 * cc.sigma, 31))).H0
     assert loose == ds.reconstruct(ds.Hubble(cc.z, cc.value, 2 * cc.sigma)).H0
-    assert ds.reconstruct("cc31").H0 == before
+    assert before == ds.reconstruct("cc31").H0
 
 
 def test_overlapping_threads_restore_blas():
@@ -260,7 +260,8 @@ def test_a_run_file_needs_consent_and_notices_changed_data(cli):
 def test_a_comparison_of_the_first_release_repeats(cli):
     Path("settings.yaml").write_text(
         "command: compare\nversion: 0.1.0\ndata: [cc]\nmodel: [wcdm]\nrecipe: calibrated\nseed: 0\n"
-        "assume: {omega_b: 0.0493, w_de: -1.0}\nsettings: {function: w_dm, nodes: 5, join: gp, live: 100, draws: 4000}\n"
+        "assume: {omega_b: 0.0493, w_de: -1.0}\n"
+        "settings: {function: w_dm, nodes: 5, join: gp, live: 100, draws: 4000}\n"
     )
     assert cli("run settings.yaml --json").json()["models"] == cli("compare cc --model wcdm --json").json()["models"]
 

@@ -18,8 +18,10 @@ from .probes.supernovae import Supernovae
 from .studies.calibration import calibrate
 from .studies.comparison import compare
 from .studies.consistency import consistency
+from .studies.events import events
 from .studies.forecasts import survey
 from .studies.mocks import mock
+from .studies.robustness import robustness
 from .studies.scans import scan
 from .studies.significance import significance
 from .version import __version__
@@ -43,10 +45,12 @@ __all__ = [
     "calibrate",
     "compare",
     "consistency",
+    "events",
     "load",
     "mock",
     "model",
     "reconstruct",
+    "robustness",
     "scan",
     "significance",
     "survey",

@@ -63,6 +63,7 @@ class Analysis:
     recipe: str
     engine: Engine
     priors: Priors
+    mock: bool = False
 
     @classmethod
     def of(
@@ -87,7 +88,7 @@ class Analysis:
         return f"{self.engine.identity()} {sorted(self.priors.items())}"
 
     def for_mocks(self) -> "Analysis":
-        return replace(self, engine=self.engine.for_mocks())
+        return replace(self, engine=self.engine.for_mocks(), mock=True)
 
     def hypothesis(self, data: Data) -> Hypothesis:
         return self.engine.hypothesis(Job(data, self.priors, 0, Runner()))
@@ -140,7 +141,9 @@ class Analysis:
             raise InputError(reason)
         priors = {**self.engine.assumes(data), **self.priors}
         fixed = {name: prior.at(0.0) for name, prior in priors.items() if is_fixed(prior)}
-        return self.engine.prepared(Job(tuple(one.given(fixed) for one in data), priors, seed, Runner.of(runner)))
+        return self.engine.prepared(
+            Job(tuple(one.given(fixed) for one in data), priors, seed, Runner.of(runner), self.mock)
+        )
 
     @one_thread()
     def __call__(self, data: Data, seed: int = 0, runner: Runner | Executor | None = None) -> Posterior:
@@ -151,6 +154,11 @@ class Analysis:
     def chi2(self, data: Data, seed: int = 0) -> float:
         """Of the best history, with normal priors counted."""
         return self.engine.chi2(self.job(data, seed))
+
+    @one_thread()
+    def statistic(self, data: Data, seed: int = 0) -> float:
+        """A model's fall in chi^2 from LCDM's, or the log of a free function's evidence over LCDM's."""
+        return self.engine.statistic(self.job(data, seed))
 
 
 def reconstruct(

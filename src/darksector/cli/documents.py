@@ -8,16 +8,17 @@ from typing import Any
 import numpy as np
 
 from ..physics.builtin import MODELS, summary
-from ..physics.priors import Estimate
 from ..posterior.band import COLUMNS, EXTRAS, Band
 from ..posterior.posterior import Posterior
 from ..probes.base import Data
 from ..studies.calibration import Calibration
 from ..studies.comparison import Comparison
 from ..studies.consistency import Consistency
+from ..studies.events import Events
 from ..studies.rivals import FREE
+from ..studies.robustness import Robustness
 from ..studies.scans import Scan
-from ..studies.significance import Significance
+from ..studies.significance import Deviation, Significance, Test
 
 Document = dict[str, Any]
 
@@ -25,7 +26,7 @@ Document = dict[str, Any]
 def plain(value: Any) -> Any:
     """Only what JSON and YAML can hold. A number that is not finite becomes null."""
     match value:
-        case Estimate():
+        case tuple() if hasattr(value, "_asdict"):
             return plain(value._asdict())
         case np.ndarray() | np.generic():
             return plain(value.tolist())
@@ -43,7 +44,7 @@ def dumps(document: Document) -> str:
 
 
 def _band(band: Band) -> Document:
-    return {name: getattr(band, name) for name in (*COLUMNS, *EXTRAS, "unit", "assumed")}
+    return {name: getattr(band, name) for name in (*COLUMNS, *EXTRAS, "simultaneous", "unit", "assumed")}
 
 
 def _fit(posterior: Posterior) -> Document:
@@ -56,8 +57,15 @@ def _study(result: Significance | Consistency) -> Document:
     return fit | {"notes": (*fit["notes"], *result.notes), "warnings": (*fit["warnings"], *result.warnings)}
 
 
-def reconstruction(posterior: Posterior, bands: Sequence[Band]) -> Document:
-    return _fit(posterior) | {"parameters": posterior.estimates, "bands": {band.name: _band(band) for band in bands}}
+def reconstruction(
+    posterior: Posterior, bands: Sequence[Band], bins: Sequence[Band], events: Events | None
+) -> Document:
+    return _fit(posterior) | {
+        "parameters": posterior.estimates,
+        "bands": {band.name: _band(band) for band in bands},
+        "bins": {band.name: _band(band) | {"edges": band.edges, "cov": band.cov} for band in bins},
+        "events": events and vars(events),
+    }
 
 
 def comparison(result: Comparison) -> Document:
@@ -75,7 +83,7 @@ def comparison(result: Comparison) -> Document:
     names += ("parameters", "best_fit", "ln_bayes_by_amplitude")
     models = {
         name: {field: getattr(fit, field) for field in names}
-        | {"marginals": {key: one._asdict() for key, one in fit.marginals.items()}}
+        | {"marginals": fit.marginals}
         | {"notes": fit.posterior.notes, "warnings": fit.posterior.warnings}
         for name, fit in result.models.items()
     }
@@ -95,12 +103,16 @@ def calibration(result: Calibration) -> Document:
 
 
 def significance(result: Significance) -> Document:
-    names = ("local_sigma", "z", "global_p", "global_sigma")
-    tests = {
-        name: {field: getattr(test, field) for field in names} | test.rank.summary()
-        for name, test in result.tests.items()
-    }
-    return _study(result) | {"tests": tests}
+    def fields(test: Test) -> Document:
+        own = ("local_sigma", "z") if isinstance(test, Deviation) else ("wilks_sigma", "by_evidence")
+        names = ("statistic", *own, "global_p", "global_sigma", "power")
+        return {name: getattr(test, name) for name in names} | test.rank.summary()
+
+    return _study(result) | {"tests": {name: fields(test) for name, test in result.tests.items()}}
+
+
+def robustness(result: Robustness) -> Document:
+    return {name: getattr(result, name) for name in ("model", "finding", "rests_on", "rows", "warnings")}
 
 
 def consistency(result: Consistency) -> Document:

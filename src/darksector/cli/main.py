@@ -5,8 +5,9 @@ import os
 import signal
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
+import numpy as np
 from typer import Argument, Exit, Option, Typer
 
 import darksector as ds
@@ -16,6 +17,7 @@ from ..data.loading import gather, read
 from ..display import as_text
 from ..errors import InputError, choose
 from ..physics.quantities import QUANTITIES
+from ..posterior.places import Places
 from ..studies.rivals import Catalogue
 from . import documents, parsing, run_file
 from . import options as o
@@ -47,7 +49,7 @@ def _available(posterior: ds.Posterior, defaults: list[str]) -> list[str]:
     names = []
     for name in defaults:
         try:
-            posterior.quiet_bands([name], 0.0)
+            posterior.quiet_bands([name], Places(np.zeros(1)))
             names.append(name)
         except InputError as error:
             print(f"{name} is left out. {error}", file=sys.stderr)
@@ -56,16 +58,33 @@ def _available(posterior: ds.Posterior, defaults: list[str]) -> list[str]:
 
 @app.command()
 @command()
-def reconstruct(run: Session, quantity: o.Quantities = None, z: o.Redshifts = None) -> None:
+def reconstruct(
+    run: Session,
+    quantity: o.Quantities = None,
+    z: o.Redshifts = None,
+    bins: o.Bins = None,
+    simultaneous: o.Simultaneous = False,
+) -> None:
     """Reconstruct H(z), q(z), w_DE(z), w_DM(z) and Q(z), or the quantities asked for."""
-    names, grid, analysis = _checked(quantity), parsing.redshifts(z), run.analysis()
+    names, grid, edges, analysis = _checked(quantity), parsing.redshifts(z), parsing.redshifts(bins), run.analysis()
     posterior = ds.reconstruct(run.data, analysis=analysis, **run.execution)
     own = OWN.get(run.keywords.get("function", "H"), ["w_de", "w_dm", "Q"])
     run.record["quantity"] = names = names or _available(posterior, ["H" if posterior.H0 else "E", "q", *own])
-    bands = posterior.bands(names, grid)
-    shown = posterior.bands(names, [at for at in SHOWN_AT if at <= posterior.z_max]) if grid is None else bands
-    document = documents.reconstruction(posterior, bands)
-    run.deliver([posterior, *shown], document, lambda make, to: make.reconstruction(to, posterior, bands, shown))
+    bands = posterior.bands(names, grid, simultaneous=simultaneous)
+    binned = [] if edges is None else [posterior.bins(name, edges, simultaneous=simultaneous) for name in names]
+    shown = bands
+    if grid is None and not simultaneous:  # a simultaneous band belongs to its whole grid
+        shown = posterior.bands(names, [at for at in SHOWN_AT if at <= posterior.z_max])
+    events = None
+    if analysis.recipe == "calibrated":
+        events = ds.events(run.data, posterior=posterior, analysis=analysis, **run.execution)
+    told = [posterior, *filter(None, [events])]
+    document = documents.reconstruction(posterior, bands, binned, events)
+    run.deliver(
+        [*told, *shown, *binned],
+        document,
+        lambda make, to: make.reconstruction(to, posterior, told, bands, shown, binned),
+    )
 
 
 @app.command()
@@ -96,11 +115,30 @@ def scan(
 
 @app.command()
 @command(parallel=True)
-def significance(run: Session, quantity: o.Quantities = None, z: o.Redshifts = None, mocks: o.Mocks = 1000) -> None:
-    """Find the largest deviation from LCDM, and how often LCDM itself gives one as large."""
-    run.record["quantity"] = names = _checked(quantity) or ["w_dm"]
-    result = ds.significance(run.data, names, parsing.redshifts(z), mocks, analysis=run.analysis(), **run.execution)
+def significance(
+    run: Session,
+    model: o.Models = None,
+    quantity: o.Quantities = None,
+    z: o.Redshifts = None,
+    truth: Annotated[str | None, Option(help="A model to find the power for: cpl:w0=-0.75,wa=-0.86.")] = None,
+    mocks: o.Mocks = 1000,
+) -> None:
+    """How often LCDM favours a model as much, or deviates as far. By default: --model gp:w_dm and -q w_dm."""
+    plan, true = run.plan(_checked(quantity) or None, model), None
+    if truth:
+        true, run.record["truth"] = run.model(truth, "--truth")
+    result = ds.significance(run.data, None, parsing.redshifts(z), mocks, truth=true, plan=plan, **run.execution)
     run.deliver([result], documents.significance(result), lambda make, to: make.significance(to, result))
+
+
+@app.command()
+@command(without=("method", "function", "members"), parallel=True)
+def robustness(
+    run: Session, model: Annotated[str, Option(help="A model or a free function, as for compare.")] = "gp:w_de"
+) -> None:
+    """Show what a preference over LCDM rests on, by leaving out data and changing choices one at a time."""
+    result = ds.robustness(run.data, run.rivals([model]), **run.execution)
+    run.deliver([result], documents.robustness(result), lambda make, to: make.robustness(to, result))
 
 
 @app.command()
@@ -110,12 +148,15 @@ def calibrate(
     truth: Annotated[str, Option(help="A model, with any parameters: cpl:w0=-0.75,wa=-0.86.")] = "lcdm",
     quantity: o.Quantities = None,
     z: o.Redshifts = None,
+    bins: o.Bins = None,
+    simultaneous: o.Simultaneous = False,
     mocks: o.Mocks = 1000,
 ) -> None:
     """Measure on mocks how often the bands hold the truth."""
     names, grid = _checked(quantity) or None, parsing.redshifts(z)
     model, run.record["truth"] = run.model(truth, "--truth")
-    result = ds.calibrate(run.data, model, names, grid, mocks, analysis=run.analysis(), **run.execution)
+    kind: dict[str, Any] = {"bins": parsing.redshifts(bins), "simultaneous": simultaneous, "analysis": run.analysis()}
+    result = ds.calibrate(run.data, model, names, grid, mocks, **kind | run.execution)
     run.record["quantity"] = list(result.coverage)
     run.deliver([result], documents.calibration(result), lambda make, to: make.calibration(to, result))
 

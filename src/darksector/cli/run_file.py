@@ -15,7 +15,7 @@ from .parsing import Named, rooted_scan, scanned
 POSITIONAL = ("data", "paper")
 REPEATED = ("quantity", "model")
 MAPPINGS = {"assume": "--assume", "settings": "--set"}
-FLAGS = ("force", "json", "quick")
+FLAGS = ("force", "json", "quick", "simultaneous")
 
 
 def _hash(path: Path) -> str:

@@ -25,6 +25,7 @@ from ..physics.models import Model
 from ..physics.parameters import ASSUMED
 from ..probes.base import Data
 from ..studies.rivals import Rivals, rivals
+from ..studies.significance import Plan
 from . import documents, parsing, run_file
 from .options import SHORTCUTS, Shared
 from .progress import progress
@@ -38,7 +39,8 @@ def say(text: str) -> None:
         print(text, flush=True)
     except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python would try again as it exits
-        raise InputError(f"Cannot print the result: {error.strerror}.") from None
+        if not isinstance(error, BrokenPipeError):  # then the reader has all that it wanted
+            raise InputError(f"Cannot print the result: {error.strerror}.") from None
 
 
 @dataclass
@@ -120,6 +122,20 @@ class Session:
         self.record["model"] = words
         self._record(analyses.values(), priors, {n: value for n, value in self.keywords.items() if n not in priors})
         return analyses
+
+    def plan(self, quantities: list[str] | None, texts: list[str] | None) -> Plan:
+        """The tests of `significance`, resolved."""
+        if texts and not quantities:
+            if self.options.method != "gp":
+                raise InputError("--method is for the test of a quantity. Add -q, or use a model such as nodes:w_de.")
+            return Plan.of_models(self.rivals(texts))
+        named = [self.model(text, "--model") for text in texts or ()]
+        plan = Plan.of(quantities, [model for model, _ in named] or None, analysis=self.analysis())
+        if named or quantities:
+            self.record["model"] = [words for _, words in named] or None
+        else:
+            self.record |= {"model": list(plan.models) or None, "quantity": [one.name for one in plan.quantities]}
+        return plan
 
     def show(self, text: str) -> None:
         """Print the result before anything else can fail. If that fails, the files are still written."""

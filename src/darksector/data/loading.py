@@ -20,7 +20,7 @@ Sources = Source | Iterable["Sources"]
 
 PROBES = ("hubble", "sn", "bao")
 OPTION = re.compile(r",\s*(?=\w+=)")  # where one starts, unless that is still part of a path that exists
-SELECTIONS = ("zmin", "zmax", "survey", "name")
+SELECTIONS = ("zmin", "zmax", "survey", "without", "name")
 
 
 def load(*sources: Sources) -> Data:
@@ -101,7 +101,8 @@ def read(source: Source) -> DataSet:
         z_min, z_max = float(options.get("zmin", 0)), float(options.get("zmax", "inf"))
     except ValueError:
         raise InputError(f"zmin and zmax must be numbers in '{source}'.") from None
-    data = data.select(z_min=z_min, z_max=z_max, survey=options["survey"].split("+") if "survey" in options else None)
+    survey, without = (options[name].split("+") if name in options else None for name in ("survey", "without"))
+    data = data.select(z_min=z_min, z_max=z_max, survey=survey, without=without or ())
     return data.replacing(name=options["name"]) if "name" in options else data
 
 

@@ -13,7 +13,7 @@ from ..errors import InputError, count
 from ..execution import Arrays, batches, joined
 from ..likelihood.modes import best_fit
 from ..likelihood.space import Space
-from ..numerics.arrays import Array
+from ..numerics.arrays import Array, batched
 from ..numerics.gauss_newton import by_differences, minimise
 from ..numerics.streams import stream
 from ..physics.functions import LATE, late_change, stretched
@@ -110,4 +110,10 @@ class CalibratedANN(Engine):
         history, mean = outcome.history(basis, lambda rows: members["ln_E"][rows]), fitted.mean(axis=0, keepdims=True)
         best = best_fit(space, u.mean(axis=0, keepdims=True), curve=mean).u[0], mean
         warning = f"{stuck:.0%} of the networks did not finish training, so the bands cannot be trusted. Use method gp."
-        return outcome.posterior(history, best, process.notes, [warning] if stuck > 0.02 else [])
+
+        def from_prior(size: int, rng: np.random.Generator) -> Array:
+            weights = rng.standard_normal((size, 3 * self.width + 1))
+            smooth = batched(lambda rows: self.network(weights[rows], basis.nodes)[0], size, 25)
+            return smooth + rng.standard_normal((size, rough.shape[1])) @ rough.T
+
+        return outcome.posterior(history, best, process.notes, [warning] if stuck > 0.02 else [], None, from_prior)

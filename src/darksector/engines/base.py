@@ -1,7 +1,7 @@
 """What all engines share: their input, and the assembly of their output."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar, NamedTuple
@@ -11,11 +11,12 @@ import numpy as np
 from ..execution import Runner, joined
 from ..frozen import FrozenDict
 from ..likelihood.joint import Likelihood, grid_for
-from ..likelihood.modes import LCDMFit
+from ..likelihood.modes import LCDMFit, gaussian_evidence
 from ..likelihood.space import CHI2, Space
 from ..numerics.arrays import Array, batched
 from ..numerics.chebyshev import Basis
 from ..numerics.streams import stream
+from ..physics.builtin import MODELS
 from ..physics.curves import Curves
 from ..physics.functions import FreeH
 from ..physics.grid import Grid
@@ -24,13 +25,15 @@ from ..physics.priors import Priors, is_fixed
 from ..physics.universe import Hypothesis
 from ..posterior.ensembles import Propagated
 from ..posterior.posterior import Posterior
-from ..posterior.records import Measured, Sampling
+from ..posterior.records import Measured, Sampling, Unfitted
 from ..probes.base import Data
 from . import checks
 
+UNFITTED = 400  # draws from the prior that a posterior keeps
 BATCH = 1000  # draws assembled at a time
 
 Curve = Callable[[slice], Array]  # a free function at the nodes, for some of the draws
+PriorCurves = Callable[[int, np.random.Generator], Array]  # so many draws of one from its prior
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +44,7 @@ class Job:
     priors: Priors
     seed: int
     runner: Runner
+    mock: bool = False  # whether the result is only to be measured, and needs no draws from the prior
 
     @cached_property
     def likelihood(self) -> Likelihood:
@@ -52,6 +56,11 @@ class Job:
     @cached_property
     def lcdm(self) -> LCDMFit:
         return LCDMFit(self.likelihood, {name: one for name, one in self.priors.items() if name not in ASSUMED})
+
+    def lcdm_evidence(self) -> float:
+        """LCDM's ln Z under proper priors, in the Gaussian approximation."""
+        space = Space(self.likelihood, MODELS["lcdm"], self.priors)
+        return gaussian_evidence(space, space.variables(self.lcdm.best)[None])
 
     def free_H(self) -> FreeH:
         return FreeH(grid_for(self.data).late.edges[-1], any("ombch2" in one.measures for one in self.data))
@@ -134,6 +143,16 @@ class Outcome:
         curved, h = omega_k if omega_k.any() else None, H0 / 100 if grid.early else None
         return Curves(basis, values, H0 if space.absolute else None, "ln_E", too_rough, curved, h)
 
+    def _unfitted(self, history: Curves, names: Iterable[str], curves: PriorCurves | None) -> Unfitted:
+        rng, grid = stream(self.job.seed, "prior"), Grid(history.basis, early=history.h is not None)
+        values = self.space.values(rng.standard_normal((UNFITTED, len(self.space.names))))
+        with np.errstate(all="ignore"):
+            universe = self.space.hypothesis.universe(
+                grid, values | ({"curve": curves(UNFITTED, rng)} if curves else {})
+            )
+            parameters = {name: np.resize(universe[name], UNFITTED) for name in names if name in (*ASSUMED, "omega_m")}
+            return Unfitted(universe.curves(self.space.absolute, history.too_rough), parameters)
+
     def posterior(
         self,
         history: Curves,
@@ -141,8 +160,9 @@ class Outcome:
         notes: Sequence[str] = (),
         warnings: Sequence[str] = (),
         sampling: Sampling | None = None,
+        from_prior: PriorCurves | None = None,
     ) -> Posterior:
-        """`best` is the point and the curve whose residuals are shown."""
+        """`best` is the point and the curve whose residuals are shown. `from_prior` draws a free function."""
         space, values = self.space, self.values
         fixed = {name: prior for name, prior in space.priors.items() if is_fixed(prior)}
         kept = (*SCALES, "omega_m")  # always there, for whatever is computed from them
@@ -154,7 +174,7 @@ class Outcome:
                 parameters = {name: draws for name, draws in parameters.items() if name not in SCALES}
         priors = {name: prior for name, prior in fixed.items() if name in ASSUMED and name not in parameters}
         priors = {**self.job.priors, **priors}
-        return self.job.posterior(
+        posterior = self.job.posterior(
             history,
             self.sample.weights,
             parameters,
@@ -164,6 +184,7 @@ class Outcome:
             warnings=(*warnings, *checks.of_the_priors(space, values, self.sample.weights, self.job.lcdm)),
             sampling=sampling,
         )
+        return posterior if self.job.mock else replace(posterior, prior=self._unfitted(history, parameters, from_prior))
 
 
 @dataclass(frozen=True)
@@ -171,7 +192,7 @@ class Engine(ABC):
     """An engine's fields are its settings."""
 
     citations: ClassVar[tuple[str, ...]] = ()
-    quick: ClassVar[bool] = False  # whether a fit takes so little time that mocks go in batches
+    mocks_at_once: ClassVar[int] = 1  # in a piece of work
 
     def rows(self, data: Data) -> Data:
         """The rows that this recipe uses."""
@@ -206,3 +227,7 @@ class Engine(ABC):
     def chi2(self, job: Job) -> float:
         """At the best history, with normal priors counted."""
         return sum(measured.chi2 for measured in self.fit(job).data)
+
+    def statistic(self, job: Job) -> float:
+        """How much better than LCDM it does. Mocks rank this, so it need only be found in the same way each time."""
+        return job.lcdm.chi2 - self.chi2(job)

@@ -10,6 +10,8 @@ from numpy.polynomial.legendre import leggauss
 from ..numerics.arrays import Array
 from ..numerics.chebyshev import Basis
 from ..numerics.kernels import Kernel, Points
+from ..numerics.laplace import apply
+from ..numerics.weights import normalised, resample
 from ..physics.functions import Function, late_change, stretched, taper
 from ..physics.grid import Grid, continued
 from ..physics.parameters import PARAMETERS
@@ -51,6 +53,11 @@ class Features:
     shown_mean: Array
     shown: Array
     ln_weights: Array
+
+    def draw(self, size: int, rng: np.random.Generator) -> Array:
+        """Curves on `basis`."""
+        labels = resample(normalised(self.ln_weights), size, rng)
+        return self.shown_mean + apply(self.shown, labels, rng.standard_normal((size, self.shown.shape[2])))
 
 
 def log_uniform(low: float, high: float) -> list[tuple[float, float]]:

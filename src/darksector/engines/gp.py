@@ -78,7 +78,7 @@ class Climbed:
 
     @property
     def notes(self) -> list[str]:
-        added = f"These data can see quick changes, so the prior has a rough part, of relative amplitude {self.roughness:g}."
+        added = f"These data can see quick changes, so the prior has a rough part, of amplitude {self.roughness:g}."
         return [added] if self.roughness else []
 
     @property
@@ -146,7 +146,7 @@ class CalibratedGP(Engine):
     rough: bool | None = None
     draws: int = 4000
 
-    quick = True
+    mocks_at_once = 25
 
     def __post_init__(self) -> None:
         if self.late and self.function != "H":
@@ -207,6 +207,9 @@ class CalibratedGP(Engine):
     def chi2(self, job: Job) -> float:
         return self.climb(job).chi2
 
+    def statistic(self, job: Job) -> float:
+        return self.climb(job).ln_evidence - job.lcdm_evidence()
+
     def by_amplitude(self, job: Job, ln_evidence: float) -> dict[str, float]:
         """ln Z by the amplitude of the prior: as it was found for this one, and for narrower and wider ones."""
         rng, middle = stream(job.seed, "amplitudes"), np.sqrt(np.prod(self.shape.amplitude))
@@ -238,4 +241,4 @@ class CalibratedGP(Engine):
         if not climbed.peaks.converged[climbed.best]:
             warnings.append("The search for the best fit did not converge. Check the data for outliers.")
         sampling = None if self.function == "H" else summarised(outcome, best, ln_evidence, error, climbed.freedom)
-        return outcome.posterior(history, best, climbed.notes, warnings, sampling)
+        return outcome.posterior(history, best, climbed.notes, warnings, sampling, prior.draw)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..errors import InputError, count
+from ..likelihood.modes import gaussian_evidence
 from ..limits import MAX_REDSHIFT
 from ..physics.builtin import MATTER
 from ..physics.functions import Function
@@ -59,6 +60,12 @@ class Nodes(Sampled):
         curve = self._curve(job.data)
         priors = MATTER | dict.fromkeys(curve.names, self.heights or HEIGHTS[self.function])
         return Model("nodes", curve, priors, kinks=curve.kinks)
+
+    def statistic(self, job: Job) -> float:
+        if self.model:
+            return super().statistic(job)
+        space = self.space(job)
+        return gaussian_evidence(space, space.variables(job.lcdm.best)[None]) - job.lcdm_evidence()
 
     def notes(self, job: Job) -> list[str]:
         if self.model:

@@ -42,6 +42,7 @@ class Sampled(Engine):
     draws: int = field(default=4000, kw_only=True)
 
     citations: ClassVar[tuple[str, ...]] = ("Speagle2020", "Lewis2019")
+    mocks_at_once = 10
 
     def __post_init__(self) -> None:
         count(self.live, "live", 50, 10_000)

@@ -16,7 +16,7 @@ class Likelihood:
 
     def __init__(self, data: Data, grid: Grid) -> None:
         self.data, self.grid = data, grid
-        self._terms = [one.term(grid.late) for one in data]
+        self._terms = [one.term_on(grid.late) for one in data]
         self.rows = sum(term.rows for term in self._terms)  # after compression
         self.constant = sum(term.constant for term in self._terms)
         self.memo: dict[Hashable, Any] = {}  # for work that every hypothesis shares

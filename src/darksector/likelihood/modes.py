@@ -29,6 +29,12 @@ def best_fit(space: Space, starts: Array, iterations: int = 300, curve: Array | 
     return Peaks(peaks.u * scale, peaks.residuals, peaks.jacobian / scale, peaks.converged)
 
 
+def gaussian_evidence(space: Space, starts: Array) -> float:
+    """ln Z of the highest peak that is reached from these starts."""
+    peaks = minimise(by_differences(lambda u, _: space.residuals(u)), starts, iterations=100, tolerance=1e-3)
+    return float(peaks[[int(np.argmin(peaks.cost))]].ln_evidence[0]) - space.likelihood.constant / 2
+
+
 class LCDMFit:
     """LCDM fitted to the data, with the run's priors: the reference in plots, and the null hypothesis."""
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import zip_longest
 
 import numpy as np
 from astropy.table import Table
@@ -15,6 +16,7 @@ from ..posterior.posterior import Posterior
 from ..studies.calibration import Calibration
 from ..studies.comparison import Comparison
 from ..studies.consistency import Consistency
+from ..studies.robustness import Robustness
 from ..studies.scans import Scan
 from ..studies.significance import Deviation, Significance
 from . import latex
@@ -41,19 +43,30 @@ def _stems(names: Iterable[str]) -> list[str]:
     return stems
 
 
-def _band(folder: Folder, stem: str, posterior: Posterior, band: Band) -> None:
+def _band(folder: Folder, stem: str, posterior: Posterior, band: Band, binned: Band | None = None) -> None:
     figure, ax = panels()
-    plots.quantity(posterior, band.name, band.z, ax[0, 0])
+    plots.quantity(posterior, band, ax=ax[0, 0])
     folder.table(stem, band.to_table())
-    folder.figure(stem, figure, f"{band.name}(z) {BANDS}.")
+    if binned:
+        plots.points(binned, ax[0, 0])
+        folder.table(f"{stem}_bins", binned.to_table())
+    folder.figure(stem, figure, f"{band.name}(z) {BANDS}{'; the bands are simultaneous' if band.simultaneous else ''}.")
 
 
-def reconstruction(folder: Folder, posterior: Posterior, bands: Sequence[Band], shown: Sequence[Band]) -> None:
+def reconstruction(
+    folder: Folder,
+    posterior: Posterior,
+    told: Sequence[Displayed],
+    bands: Sequence[Band],
+    shown: Sequence[Band],
+    bins: Sequence[Band],
+) -> None:
+    """`shown` are the bands at the few redshifts that are printed."""
     posterior.save(folder.file("posterior.npz"))
-    folder.tell("Summary", *posterior.describe(), "Quantities")
-    for band, brief in zip(bands, shown, strict=True):
-        folder.tell(*brief.describe())
-        _band(folder, _stem(band.name), posterior, band)
+    folder.tell("Summary", *(section for one in told for section in one.describe()), "Quantities")
+    for band, brief, binned in zip_longest(bands, shown, bins):
+        folder.tell(*brief.describe(), *(binned.describe() if binned else ()))
+        _band(folder, _stem(band.name), posterior, band, binned)
     if posterior.sampling:
         posterior.save_chains(folder.file(f"chains/{posterior.settings['method']}"))
     if posterior.settings["method"] == "nodes":
@@ -112,13 +125,24 @@ def deviation(folder: Folder, name: str, test: Deviation, caption: str) -> None:
 
 def significance(folder: Folder, result: Significance) -> None:
     _summary(folder, result)
-    for name, test in result.tests.items():
-        deviation(
-            folder,
-            f"significance_{_stem(name)}",
-            test,
-            f"The deviation of {name} from LCDM, among those of LCDM mocks.",
-        )
+    for (name, test), stem in zip(result.tests.items(), _stems(map(_stem, result.tests)), strict=True):
+        if isinstance(test, Deviation):
+            deviation(folder, f"significance_{stem}", test, f"The deviation of {name} from LCDM, among LCDM mocks.")
+            continue
+        meta = {"observed": test.statistic, "global_p": test.global_p, **test.rank.summary()}
+        folder.table(f"significance_{stem}", Table({"statistic": test.in_mocks}, meta=meta))
+        figure, ax = panels()
+        plots.preference(test, ax[0, 0])
+        folder.figure(f"significance_{stem}", figure, f"The preference for {name}, among those of LCDM mocks.")
+
+
+def robustness(folder: Folder, result: Robustness) -> None:
+    _summary(folder, result)
+    folder.table("robustness", result.to_table())
+    figure, ax = panels(1, 2)
+    figure.set_figheight(0.8 + 0.17 * len(result.rows))
+    plots.robustness(result, ax[0])
+    folder.figure("robustness", figure, f"{result.model} against LCDM as one thing changes. It rests on those in red.")
 
 
 def consistency(folder: Folder, result: Consistency, quantities: Sequence[str]) -> None:
@@ -140,7 +164,8 @@ def consistency(folder: Folder, result: Consistency, quantities: Sequence[str]) 
             for shown in ("all", label):
                 plots.band(bands[shown], axes, label=shown)
         folder.table(
-            f"leave_one_out_{_stem(quantity)}", stacked("data", ((label, b.to_table()) for label, b in bands.items()))
+            f"leave_one_out_{_stem(quantity)}",
+            stacked("data", ((label, b.to_table(cov=False)) for label, b in bands.items())),
         )
         folder.figure(
             f"leave_one_out_{_stem(quantity)}", figure, f"{quantity}(z) from all the data, and without each set."

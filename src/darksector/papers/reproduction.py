@@ -54,7 +54,7 @@ def band_panel(
 ) -> Panel:
     def draw(ax: Axes) -> Table:
         posterior.plot(name, z, ax, **assumed).set_ylim(limits)
-        table = posterior.band(name, z, **assumed).to_table()
+        table = posterior.band(name, z, **assumed).to_table(cov=False)
         if posterior.sampling:
             table["best_fit"] = posterior.weighted_draws(name, z, **assumed)[0]
         return table

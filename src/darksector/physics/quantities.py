@@ -130,6 +130,10 @@ class Quantity:
     def assumes(self) -> tuple[str, ...]:
         return tuple(name for name in list(signature(self.function).parameters)[1:] if name in (*ASSUMED, "omega_m"))
 
+    def pole(self, bg: Background, assumed: Mapping[str, Value]) -> Array | None:
+        """The density whose zero is a pole, if there is one."""
+        return self.denominator(bg, **{name: assumed[name] for name in self.assumes}) if self.denominator else None
+
     def __call__(self, bg: Background, assumed: Mapping[str, Value]) -> Array:
         values = numbers(self.function(bg, **{name: assumed[name] for name in self.assumes}), self.name)
         try:

@@ -1,7 +1,19 @@
 """Figures. Each function takes Matplotlib axes, or makes them, and returns them."""
 
-from .bands import band, quantity
-from .studies import coverage, deviations, residuals, significance, whiskers
+from .bands import band, points, quantity
+from .studies import coverage, deviations, preference, residuals, robustness, significance, whiskers
 from .triangles import triangle
 
-__all__ = ["band", "coverage", "deviations", "quantity", "residuals", "significance", "triangle", "whiskers"]
+__all__ = [
+    "band",
+    "coverage",
+    "deviations",
+    "points",
+    "preference",
+    "quantity",
+    "residuals",
+    "robustness",
+    "significance",
+    "triangle",
+    "whiskers",
+]

@@ -46,7 +46,12 @@ def band(of: Band, ax: Axes | None = None, *, label: str | None = None, color: A
     )
     if not earlier:
         ax.plot(z, of.lcdm[order], color="black", linestyle="--", linewidth=0.9, label=r"$\Lambda$CDM", zorder=3)
-        for where, name, hatch in ((of.extrapolated, "no data", ""), (of.pole, "near a pole", "////")):
+        marks = (
+            (of.extrapolated, "no data", ""),
+            (of.pole, "near a pole", "////"),
+            (of.mostly_prior, "mostly prior", "..."),
+        )
+        for where, name, hatch in marks:
             if where.any():
                 look: dict[str, Any] = {
                     "facecolor": "none" if hatch else "0.93",
@@ -61,6 +66,17 @@ def band(of: Band, ax: Axes | None = None, *, label: str | None = None, color: A
     ax.margins(x=0)
     if limits:
         ax.set_ylim(limits)
+    legend(ax)
+    return ax
+
+
+def points(of: Band, ax: Axes | None = None, *, label: str | None = None, color: Any = "black") -> Axes:
+    """Averages in bins, or values at a few redshifts, with their 68% intervals."""
+    ax, widths = axes(ax), None if of.edges is None else np.diff(of.edges) / 2
+    errors = [of.value - of.lo68, of.hi68 - of.value]
+    look: dict[str, Any] = {"markersize": 3, "elinewidth": 0.8, "zorder": 5}
+    ax.errorbar(of.z, of.value, errors, widths, fmt="o", color=color, label=literal(label or "bins"), **look)
+    ax.set(xlabel="$z$", ylabel=axis_label(of.name, of.unit))
     legend(ax)
     return ax
 
@@ -80,17 +96,21 @@ def _limits(of: Band) -> tuple[float, float] | None:
 
 def quantity(
     posterior: Posterior,
-    which: QuantityLike,
+    which: QuantityLike | Band,
     z: ArrayLike | None = None,
     ax: Axes | None = None,
     *,
     label: str | None = None,
     color: Any = None,
     data: bool = True,
+    simultaneous: bool = False,
     **assumed: Any,
 ) -> Axes:
     """A posterior's band, with the best fit if it has one, and the data that measure this quantity."""
-    of = posterior.band(which, z, **assumed)
+    if isinstance(which, str) or callable(which):
+        of = posterior.band(which, z, simultaneous=simultaneous, **assumed)
+    else:  # one of its bands, made already
+        of, which = which, which.name
     ax = band(of, ax, label=label, color=color)
     lines = [line for line in ax.lines if line.get_gid() == TAG]
     if posterior.sampling:

@@ -15,8 +15,9 @@ from .style import COLORS, axes, axis_label, legend, literal, parameter_label, s
 if TYPE_CHECKING:
     from ..studies.calibration import Coverage
     from ..studies.consistency import Residuals
+    from ..studies.robustness import Robustness
     from ..studies.scans import Scan
-    from ..studies.significance import Deviation
+    from ..studies.significance import Deviation, Preference
 
 FROM_LCDM = r"from $\Lambda$CDM [$\sigma$]"
 
@@ -101,6 +102,39 @@ def significance(of: Deviation, ax: Axes | None = None) -> Axes:
     ax.set(xlabel="$z$", ylabel=f"{symbol(of.name)} {FROM_LCDM}")
     ax.margins(x=0, y=0.15)
     legend(ax, ncols=3, loc="lower center", columnspacing=0.8)
+    return ax
+
+
+def preference(of: Preference, ax: Axes | None = None) -> Axes:
+    """The statistic of the data among those of LCDM mocks."""
+    ax = axes(ax)
+    ax.hist(of.in_mocks[np.isfinite(of.in_mocks)], 40, color="0.7", log=True, label=r"$\Lambda$CDM mocks")
+    ax.axvline(of.statistic, color=COLORS[1], linewidth=1.8, label="data")
+    ax.set_title(f"{literal(of.name)}: global $p$ {'' if of.rank.bound else '= '}{of.rank.words()[0]}")
+    ax.set(xlabel=r"$\ln(Z/Z_{\Lambda\mathrm{CDM}})$" if of.by_evidence else r"$-\Delta\chi^2$", ylabel="mocks")
+    legend(ax)
+    return ax
+
+
+def robustness(of: Robustness, ax: Sequence[Axes] | None = None) -> Sequence[Axes]:
+    """On two axes: the change in chi^2 and ln B, for each variation."""
+    if ax is None:
+        from matplotlib import pyplot
+
+        ax = pyplot.subplots(1, 2, figsize=(8, 1 + 0.22 * len(of.rows)), layout="constrained")[1]
+    rows, places = list(of.rows.values()), np.arange(len(of.rows))
+    colors = [COLORS[name in of.rests_on] for name in of.rows]
+    for one, field, label in zip(
+        map(axes, ax), ("delta_chi2", "ln_bayes"), (r"$\Delta\chi^2$", r"$\ln B$"), strict=True
+    ):
+        values = [getattr(row, field) for row in rows]
+        one.axvline(values[0], color="0.6", linewidth=0.8)
+        one.axvline(0, color="black", linestyle="--", linewidth=0.8)
+        one.scatter(values, places, 14, colors, zorder=3)
+        for place in (place for place in places[1:] if rows[place].group != rows[place - 1].group):
+            one.axhline(place - 0.5, color="0.85", linewidth=0.6)
+        one.set_yticks(places, [literal(name) if field == "delta_chi2" else "" for name in of.rows], fontsize="small")
+        one.set(xlabel=label, ylim=(len(rows) - 0.5, -0.5))
     return ax
 
 

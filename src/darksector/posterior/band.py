@@ -1,22 +1,29 @@
 """A quantity along redshift, with its uncertainty."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import compress
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ..display import Displayed, Grid, Section
-from ..frozen import Frozen
+from ..frozen import Frozen, frozen
 from ..numerics.arrays import Array
 
 if TYPE_CHECKING:
     from astropy.table import Table
 
 COLUMNS = ("z", "value", "sigma", "lo68", "hi68", "lo95", "hi95")
-EXTRAS = ("lcdm", "deviation", "extrapolated", "pole", "undefined")
-MARKS = {"*": "outside the data", "!": "near a pole: a density crosses zero", "?": "undefined in some draws"}
+EXTRAS = ("lcdm", "deviation", "extrapolated", "pole", "undefined", "prior_share")
+MOSTLY_PRIOR = 0.7  # the data then remove less than half of the variance
+MARKS = {
+    "*": "outside the data",
+    "!": "near a pole: a density crosses zero",
+    "?": "undefined in some draws",
+    "~": "mostly prior",
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -38,8 +45,21 @@ class Band(Frozen, Displayed):
     extrapolated: Array  # True outside the redshifts of the data
     pole: Array  # True where the density in the denominator is negative in at least 2.5% of the draws
     undefined: Array  # the share of the draws in which it is NaN; from 2.5%, so is the band
+    prior_share: Array  # sigma over that under the prior; NaN where the posterior keeps no prior
+    spread: Callable[[], Array]  # gives `cov`, which few callers need
     unit: str = ""
     assumed: Mapping[str, str] = field(default_factory=dict)
+    simultaneous: bool = False  # whether its intervals hold the whole curve, and not each point
+    edges: Array | None = None  # of the bins that it is averaged over; `z` is then their centres
+
+    @cached_property
+    def cov(self) -> Array:
+        """Between redshifts. Its diagonal is sigma^2."""
+        return frozen(self.spread())
+
+    @property
+    def mostly_prior(self) -> Array:
+        return self.prior_share > MOSTLY_PRIOR
 
     @property
     def deviation(self) -> Array:
@@ -57,24 +77,34 @@ class Band(Frozen, Displayed):
             f"{self.name} is NaN in up to {self.undefined.max():.0%} of the draws at {where}, so it has no band there."
         )
 
-    def to_table(self) -> "Table":
-        """An Astropy table, with units."""
+    def to_table(self, cov: bool = True) -> "Table":
+        """An Astropy table, with units. Its column `cov` holds a row of the covariance."""
         from astropy.table import Table
 
-        names = (*COLUMNS, *EXTRAS)
-        return Table(
-            {name: getattr(self, name) for name in names},
+        table = Table(
+            {name: getattr(self, name) for name in (*COLUMNS, *EXTRAS)},
             units=dict.fromkeys((*COLUMNS[1:], "lcdm"), self.unit or None),
-            meta={"quantity": self.name, "assumed": dict(self.assumed)},
+            meta={"quantity": self.name, "assumed": dict(self.assumed), "simultaneous": self.simultaneous},
         )
+        if self.edges is not None:
+            table.add_columns([self.edges[:-1], self.edges[1:]], [1, 1], ["z_low", "z_high"])
+        if cov:
+            table["cov"] = self.cov
+        return table
 
     def describe(self, rows: int = 11) -> list[Section]:
-        shown = np.unique(np.linspace(0, len(self.z) - 1, rows).round().astype(int))
+        shown = np.unique(
+            np.linspace(0, len(self.z) - 1, rows if self.edges is None else len(self.z)).round().astype(int)
+        )
         grid = Grid(
             ("z", "value", "sigma", "95% interval", "LCDM", "deviation", ""),
             [self._row(i) for i in shown],
         )
         title = f"{self.name} [{self.unit}]" if self.unit else self.name
+        if self.edges is not None:
+            title += ", averaged in bins"
+        if self.simultaneous:
+            title += ", with simultaneous intervals"
         if self.assumed:
             title += ", assuming " + ", ".join(f"{name} = {text}" for name, text in self.assumed.items())
         key = "   ".join(
@@ -86,8 +116,9 @@ class Band(Frozen, Displayed):
         value, sigma, low, high, lcdm = (
             rounded(column[i], self.sigma[i]) for column in (self.value, self.sigma, self.lo95, self.hi95, self.lcdm)
         )
-        marks = "".join(compress(MARKS, (self.extrapolated[i], self.pole[i], self.undefined[i])))
-        return f"{self.z[i]:.3g}", value, sigma, f"{low} to {high}", lcdm, f"{self.deviation[i]:+z.1f}", marks
+        marks = "".join(compress(MARKS, (self.extrapolated[i], self.pole[i], self.undefined[i], self.mostly_prior[i])))
+        where = f"{self.z[i]:.3g}" if self.edges is None else f"{self.edges[i]:g} to {self.edges[i + 1]:g}"
+        return where, value, sigma, f"{low} to {high}", lcdm, f"{self.deviation[i]:+z.1f}", marks
 
 
 def stacked(column: str, tables: Iterable[tuple[str, "Table"]]) -> "Table":

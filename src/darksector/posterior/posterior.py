@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from os import PathLike
 from pathlib import Path
@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from ..display import Displayed, Grid, Section
 from ..errors import FitWarning, InputError, choose
-from ..frozen import Frozen, frozen
+from ..frozen import Frozen, FrozenDict, frozen
 from ..limits import MAX_REDSHIFT, MAX_VALUES
 from ..numerics.arrays import Array
 from ..numerics.streams import stream
@@ -30,8 +30,10 @@ from ..physics.quantities import Quantity, QuantityLike, quantity
 from . import storage
 from .band import Band, with_error
 from .chains import write_chains
-from .ensembles import TAIL, Draws, Ensemble, Propagated
-from .records import Measured, Sampling
+from .crossing import Crossing
+from .ensembles import TAIL, Draws, Ensemble, Propagated, envelope
+from .places import Places
+from .records import Measured, Sampling, Unfitted
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -56,6 +58,7 @@ class Posterior(Frozen, Displayed):
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     sampling: Sampling | None = None
+    prior: Unfitted | None = None
 
     @cached_property
     def _redshifts(self) -> tuple[float, float]:
@@ -83,26 +86,73 @@ class Posterior(Frozen, Displayed):
         varied = (name for name, draws in self.parameters.items() if np.ptp(draws) != 0 and name not in hidden)
         return frozen({name: Estimate(*moments(self.parameters[name], self.weights)) for name in varied})
 
-    def band(self, which: QuantityLike, z: ArrayLike | None = None, **assumed: Assumed) -> Band:
-        """The band of a named quantity, or of a function of a Background. By default z spans the data."""
-        return self.bands([which], z, **assumed)[0]
+    def band(
+        self, which: QuantityLike, z: ArrayLike | None = None, *, simultaneous: bool = False, **assumed: Assumed
+    ) -> Band:
+        """The band of a named quantity, or of a function of a Background. By default z spans the data.
 
-    def bands(self, which: Iterable[QuantityLike], z: ArrayLike | None = None, **assumed: Assumed) -> list[Band]:
+        The intervals of a `simultaneous` band hold the whole curve over `z`, and not each point alone.
+        """
+        return self.bands([which], z, simultaneous=simultaneous, **assumed)[0]
+
+    def bands(
+        self,
+        which: Iterable[QuantityLike],
+        z: ArrayLike | None = None,
+        *,
+        simultaneous: bool = False,
+        **assumed: Assumed,
+    ) -> list[Band]:
         """Several bands, sharing the work."""
-        bands = self.quiet_bands(which, z, **assumed)
-        for doubt in filter(None, (band.doubt for band in bands)):
-            warnings.warn(doubt, FitWarning, stacklevel=3)
+        return _warned(self.quiet_bands(which, Places(self._grid(z)), simultaneous, assumed))
+
+    def bins(self, which: QuantityLike, edges: ArrayLike, *, simultaneous: bool = False, **assumed: Assumed) -> Band:
+        """A band with a row for each bin in z: the quantity's average there."""
+        return _warned(self.quiet_bands([which], Places.bins(edges), simultaneous, assumed))[0]
+
+    @one_thread()
+    def quiet_bands(
+        self,
+        which: Iterable[QuantityLike],
+        places: Places,
+        simultaneous: bool = False,
+        assumed: Mapping[str, Assumed] = FrozenDict(),
+    ) -> list[Band]:
+        """Bands whose `doubt` is left to the caller."""
+        quantities, z, stated, bands = [quantity(one) for one in which], places.z, self._stated(assumed), []
+        outside = places.any((z < self._redshifts[0] - NEAR) | (z > self.z_max))
+        with np.errstate(all="ignore"):
+            linear = self.history if isinstance(self.history, Propagated) and not simultaneous else None
+            ensemble = linear.ensemble(z) if linear else self._draws(z)
+            values, widths = self._values(ensemble, stated), self._prior_widths(quantities, places, stated)
+            for of, lcdm, width in zip(quantities, self._in_lcdm(quantities, z, stated), widths, strict=True):
+                draws, denominator = places.mean(of(ensemble.bg, values)), of.pole(ensemble.bg, values)
+                undefined, columns = ensemble.share(np.isnan(draws)), ensemble.summarise(draws)
+                if simultaneous:
+                    columns[2:] = envelope(draws, self.weights)
+                value, sigma, lo68, hi68, lo95, hi95 = np.where(undefined < TAIL, columns, np.nan)
+                pole = np.zeros(len(z), dtype=bool) if denominator is None else ensemble.often_negative(denominator)
+                marks = (
+                    places.mean(lcdm),
+                    outside,
+                    places.any(pole),
+                    undefined,
+                    np.where(sigma <= 1e-10, 0, sigma / width),
+                )
+                told = ensemble.spread(draws, value, sigma), of.unit, self._told(of, stated), simultaneous, places.edges
+                bands.append(Band(of.name, places.centres, value, sigma, lo68, hi68, lo95, hi95, *marks, *told))
         return bands
 
     @one_thread()
-    def quiet_bands(self, which: Iterable[QuantityLike], z: ArrayLike | None = None, **assumed: Assumed) -> list[Band]:
-        """The same, leaving each band's `doubt` to the caller."""
-        quantities, z, stated = [quantity(one) for one in which], self._grid(z), self._stated(assumed)
+    def crossing(
+        self, which: QuantityLike, value: float = 0.0, z: ArrayLike | None = None, **assumed: Assumed
+    ) -> Crossing:
+        """How likely a quantity is to pass through `value`, and where. By default z spans the data."""
+        of, lowest = quantity(which), max(0.0, min(self._redshifts[0] - NEAR, self.z_max))
+        z = np.unique(redshift_grid(np.linspace(lowest, self.z_max, 101) if z is None else z))
         with np.errstate(all="ignore"):
-            ensemble = self.history.ensemble(z) if isinstance(self.history, Propagated) else self._draws(z)
-            values = self._values(ensemble, stated)
-            lcdm = self._in_lcdm(quantities, z, stated)
-            return [self._band(*pair, ensemble, values, stated) for pair in zip(quantities, lcdm, strict=True)]
+            values = self._values(ensemble := self._draws(z), self._stated(assumed))
+            return Crossing.of(z, of(ensemble.bg, values) - value, of.pole(ensemble.bg, values), self.weights)
 
     def draws(self, which: QuantityLike, z: ArrayLike | None = None, **assumed: Assumed) -> Array:
         """Equally weighted draws, (draws, len(z)). A row is the same universe for every quantity."""
@@ -209,19 +259,26 @@ class Posterior(Frozen, Displayed):
         bg = cache(lambda: universe.curves().background(z))
         return [of(bg(), values)[0] if of.in_lcdm is None else np.full(len(z), float(of.in_lcdm)) for of in quantities]
 
-    def _band(
-        self,
-        of: Quantity,
-        lcdm: Array,
-        ensemble: Ensemble,
-        values: Mapping[str, Value],
-        stated: Mapping[str, Prior | None],
-    ) -> Band:
-        z, draws = ensemble.bg.z, of(ensemble.bg, values)
-        undefined, pole = ensemble.share(np.isnan(draws)), np.zeros(len(z), dtype=bool)
-        value, sigma, lo68, hi68, lo95, hi95 = np.where(undefined < TAIL, ensemble.summarise(draws), np.nan)
-        if of.denominator:
-            pole = ensemble.often_negative(of.denominator(ensemble.bg, **{name: values[name] for name in of.assumes}))
-        outside = (z < self._redshifts[0] - NEAR) | (z > self.z_max)
-        marks = lcdm, outside, pole, undefined
-        return Band(of.name, z, value, sigma, lo68, hi68, lo95, hi95, *marks, of.unit, self._told(of, stated))
+    def _prior_widths(
+        self, quantities: list[Quantity], places: Places, stated: Mapping[str, Prior | None]
+    ) -> list[Value]:
+        """The sigma of each quantity before the data."""
+        if self.prior is None:
+            return [np.nan] * len(quantities)
+        weights = np.ones(len(self.prior.history.values))
+        unfitted = replace(self, history=self.prior.history, weights=weights, parameters=self.prior.parameters)
+        values = unfitted._values(ensemble := unfitted._draws(places.z), stated)
+
+        def width(of: Quantity) -> Value:
+            try:
+                return ensemble.summarise(places.mean(of(ensemble.bg, values)))[1]
+            except ValueError:  # a user's function that is tied to the number of draws
+                return np.nan
+
+        return list(map(width, quantities))
+
+
+def _warned(bands: list[Band]) -> list[Band]:
+    for doubt in filter(None, (band.doubt for band in bands)):
+        warnings.warn(doubt, FitWarning, stacklevel=3)
+    return bands

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from ..frozen import Frozen
 from ..numerics.arrays import Array
+from ..physics.curves import Curves
 from .storage import saved
 
 
@@ -21,6 +22,15 @@ class Measured(Frozen):
     kind: Array | None  # of each row, where they differ
     chi2: float  # at the best history
     citations: tuple[str, ...]
+
+
+@saved
+@dataclass(frozen=True, eq=False)
+class Unfitted(Frozen):
+    """Draws from the prior, beside which a band is seen to be narrow or not."""
+
+    history: Curves
+    parameters: Mapping[str, Array]
 
 
 @saved

@@ -50,6 +50,7 @@ class BAO(DataSet):
         *,
         cov: ArrayLike | Covariance | None = None,
         modes: ArrayLike | None = None,
+        tracer: ArrayLike | None = None,
         name: str = "bao",
     ) -> None:
         z = redshifts(z)
@@ -59,7 +60,8 @@ class BAO(DataSet):
         unit = unit_of_kinds(kind)
         value = vector(value, "The value", len(z), unit)
         require(value > 0, value, "The value", "must be positive")
-        super().__init__(name, z, value, covariance(len(z), sigma, cov, modes, unit), kind=kind)
+        columns = {"kind": kind} | ({} if tracer is None else {"tracer": labels(tracer, "tracer", len(z))})
+        super().__init__(name, z, value, covariance(len(z), sigma, cov, modes, unit), **columns)
         transverse, radial, _ = self.powers()
         if (ruled := transverse + radial != 0).any():
             plain = {"omega_m": 0.3, "omega_k": 0.0, "H0": 100.0, "r_d": 100.0}

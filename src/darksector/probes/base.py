@@ -1,5 +1,6 @@
 """What all data sets share."""
 
+import re
 from abc import abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from copy import copy
@@ -65,6 +66,7 @@ class DataSet(Displayed):
     columns: Mapping[str, Array]  # anything else known for each row
     origin: Origin
     _memo: dict[Hashable, Any]
+    _terms: dict[Basis, Term]
 
     def __init__(self, name: str, z: Array, value: Array, noise: Covariance, **columns: Array) -> None:
         fields = {
@@ -74,7 +76,7 @@ class DataSet(Displayed):
             "noise": noise,
             "columns": frozen(columns),
         }
-        vars(self).update(fields, origin=Origin(), _memo={})
+        vars(self).update(fields, origin=Origin(), _memo={}, _terms={})
 
     def __setattr__(self, name: str, value: object) -> None:
         raise FrozenInstanceError(f"cannot assign to field {name!r}")
@@ -114,6 +116,12 @@ class DataSet(Displayed):
     def predict(self, universe: Universe) -> Array:
         """The forward model: these rows without noise, (batch, rows)."""
 
+    def term_on(self, basis: Basis) -> Term:
+        """Its term, made once for all the fits of these values."""
+        if basis not in self._terms:
+            self._terms[basis] = self.term(basis)
+        return self._terms[basis]
+
     def term(self, basis: Basis) -> Term:
         return Term(self)
 
@@ -135,7 +143,7 @@ class DataSet(Displayed):
         changed = copy(self)
         same_design = fields.keys() <= {"name", "value", "origin"}
         vars(changed).update({name: frozen(copy(value)) for name, value in fields.items()})
-        vars(changed).update(_memo=self._memo if same_design else {})
+        vars(changed).update(_memo=self._memo if same_design else {}, _terms={})
         return changed
 
     def remembered(self, key: Hashable, compute: Callable[[], T]) -> T:
@@ -145,6 +153,24 @@ class DataSet(Displayed):
         found: T = self._memo[key]
         return found
 
+    def _named(self, word: str) -> Array:
+        """The rows of a tracer or a survey, or those at a redshift, to as many digits as it is given."""
+        known: dict[str, Array] = {}
+        for column in (self.columns[name] for name in ("tracer", "survey") if name in self.columns):
+            for label in np.unique(column).tolist():
+                known |= {part: known.get(part, False) | (column == label) for part in (label, *label.split("+"))}
+        if found := [rows for label, rows in known.items() if label.lower() == word.lower()]:
+            return found[0]
+        if not re.fullmatch(r"\d*\.\d+", word):
+            if not known:
+                raise InputError(f"{self.name} names no tracers or surveys. Give a redshift, such as {self.z[0]:.3f}.")
+            choose(word, known, f"tracer or survey of {self.name}")
+        rows = np.abs(self.z - float(word)) <= 0.5 * 10.0 ** -max(2, len(word.partition(".")[2]))
+        if not rows.any():
+            nearest = self.z[np.abs(self.z - float(word)).argmin()]
+            raise InputError(f"{self.name} has no row at z = {word}. The nearest is {nearest:g}.")
+        return rows
+
     def select(
         self,
         keep: ArrayLike | None = None,
@@ -152,9 +178,13 @@ class DataSet(Displayed):
         z_min: float = 0.0,
         z_max: float = np.inf,
         survey: Iterable[object] | str | int | None = None,
+        without: Iterable[object] | str | float = (),
         why: str = "not selected",
     ) -> Self:
-        """The rows in the mask `keep`, the redshift range and the surveys, with the covariance cut to match."""
+        """The rows in the mask `keep`, the redshift range and the surveys, with the covariance cut to match.
+
+        `without` names tracers, surveys or redshifts to leave out.
+        """
         tests = {f"outside {z_min:g} <= z <= {z_max:g}": (self.z >= z_min) & (self.z <= z_max)}
         if keep is not None:
             tests[why] = np.asarray(keep)
@@ -167,6 +197,8 @@ class DataSet(Displayed):
             wanted = [survey] if isinstance(survey, str | int) else survey
             chosen = [choose(str(label), known, f"survey in {self.name}") for label in wanted]
             tests["from other surveys"] = np.isin(self.columns["survey"], chosen)
+        for word in map(str, without if isinstance(without, Iterable) and not isinstance(without, str) else [without]):
+            tests[f"without {word}"] = ~self._named(word)
         kept, remarks = np.ones(len(self), dtype=bool), self.origin.remarks
         for reason, passed in tests.items():
             if dropped := np.count_nonzero(kept & ~passed):

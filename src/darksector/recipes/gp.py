@@ -19,7 +19,7 @@ DRAWS = 4000  # for Posterior.draws; bands use none
 class PublishedGP(Published):
     kernel: str = "se"
 
-    quick = True
+    mocks_at_once = 25
 
     def __post_init__(self) -> None:
         Kernel(self.kernel)

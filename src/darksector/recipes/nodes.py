@@ -54,5 +54,9 @@ class DmEosNodes(Nodes):
     def chi2(self, job: Job) -> float:
         return super().chi2(self._as_fitted(job))
 
+    def statistic(self, job: Job) -> float:
+        fitted = self._as_fitted(job)
+        return fitted.lcdm.chi2 - super().chi2(fitted) if self.model else super().statistic(fitted)
+
     def fit(self, job: Job) -> Posterior:
         return super().fit(self._as_fitted(job))

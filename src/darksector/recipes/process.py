@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from statistics import NormalDist
 from typing import Literal
 
@@ -94,6 +95,10 @@ class Stencil(Ensemble):
         forward, back = np.split(values[1:], 2)
         value, sigma = values[0], np.linalg.norm(forward - back, axis=0) / (2 * self.STEP)
         return [value, sigma, value - sigma, value + sigma, value - WIDE * sigma, value + WIDE * sigma]
+
+    def spread(self, values: Array, value: Array, sigma: Array) -> Callable[[], Array]:
+        slopes = np.subtract(*np.split(values[1:], 2)) / (2 * self.STEP)
+        return partial(np.matmul, slopes.T, slopes)
 
     def often_negative(self, values: Array) -> Array:
         return np.asarray(self.summarise(values)[4] <= 0)

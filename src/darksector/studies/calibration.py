@@ -24,6 +24,7 @@ from ..physics.models import Model
 from ..physics.quantities import OF_FUNCTION, Quantity, QuantityLike
 from ..posterior.band import COLUMNS
 from ..posterior.ensembles import summary
+from ..posterior.places import Places
 from ..probes.base import reach
 from .mocks import Campaign, Mock, Truth
 from .targets import identity, quantities_of
@@ -117,10 +118,15 @@ class Calibration(Frozen, Displayed):
         return [*sections, *(section for one in self.coverage.values() for section in one.describe())]
 
 
-def _bands(quantities: Sequence[Quantity], z: Array, names: Sequence[str], mock: Mock) -> Arrays:
+def _bands(
+    quantities: Sequence[Quantity], places: Places, simultaneous: bool, names: Sequence[str], mock: Mock
+) -> Arrays:
     """The columns of each band, and of each parameter's interval: NaN for one that is not measured."""
     posterior = mock.fit()
-    bands = [[getattr(band, column) for column in COLUMNS[1:]] for band in mock.bands(posterior, quantities, z)]
+    bands = [
+        [getattr(band, column) for column in COLUMNS[1:]]
+        for band in mock.bands(posterior, quantities, places, simultaneous)
+    ]
     intervals, measured = np.full((len(COLUMNS) - 1, len(names)), np.nan), np.isin(names, list(posterior.estimates))
     if measured.any():
         draws = np.column_stack([posterior.parameters[name] for name in compress(names, measured)])
@@ -136,28 +142,36 @@ def calibrate(
     mocks: int = 1000,
     seed: int = 0,
     *,
+    bins: ArrayLike | None = None,
+    simultaneous: bool = False,
     runner: Runner | Executor | None = None,
     **options: Any,
 ) -> Calibration:
-    """Send mocks of `truth` through the pipeline that `options` describe, as they would for `reconstruct`."""
+    """Send mocks of `truth` through the pipeline that `options` describe, as they would for `reconstruct`.
+
+    The bands may be `simultaneous`, and may be averages between the edges `bins` in place of values at `z`.
+    """
     analysis, truth = Analysis.of(**options), model(truth)
     job = analysis.job(gather(data), seed, runner)
+    if z is not None and bins is not None:
+        raise InputError("Give redshifts or bins, not both.")
     z = redshift_grid([at for at in REDSHIFTS if at <= reach(job.data)] if z is None else z)
+    places = Places(z) if bins is None else Places.bins(bins)
     if quantities is None:
         free = {OF_FUNCTION[analysis.settings.get("function", "H")]} - {"H", "w_dm"}
         quantities = ["H" if job.lcdm.space.absolute or "H0" in job.priors else "E", "q", *free, "w_dm", "Q"]
     wanted, universe = quantities_of(quantities), Truth.of(job.data, truth)
     with np.errstate(all="ignore"):
-        bg, true = universe.universe.curves().background(z), universe.assumptions(job.priors)
-        truths = [one(bg, true)[0] for one in wanted]
+        bg, true = universe.universe.curves().background(places.z), universe.assumptions(job.priors)
+        truths, z = [places.mean(one(bg, true)[0]) for one in wanted], places.centres
     for one, values in zip(wanted, truths, strict=True):
         if np.isnan(values).any():
             raise InputError(
                 f"{one.name} is NaN in the true universe at z = {z[np.isnan(values)][0]:g}. Leave that out."
             )
     names = list(universe.values)
-    campaign = Campaign(analysis, job, universe, partial(_bands, wanted, z, names), mocks)
-    found = campaign.run(lambda: identity(wanted, z))
+    campaign = Campaign(analysis, job, universe, partial(_bands, wanted, places, simultaneous, names), mocks)
+    found = campaign.run(lambda: f"{identity(wanted, places.z)} {simultaneous}")
     bands, intervals = found.arrays["bands"], found.arrays["parameters"]
     coverage = {one.name: Coverage.of(one.name, z, truths[i], bands[:, i]) for i, one in enumerate(wanted)}
     parameters = {

@@ -22,6 +22,7 @@ from ..physics.priors import Normal, Prior
 from ..physics.quantities import Quantity
 from ..physics.universe import Hypothesis, Universe, closure
 from ..posterior.band import Band
+from ..posterior.places import Places
 from ..posterior.posterior import Posterior
 from ..probes.base import Data, DataSet, fingerprint, is_early
 
@@ -93,8 +94,10 @@ class Mock:
         self.warnings += posterior.warnings
         return posterior
 
-    def bands(self, posterior: Posterior, quantities: Iterable[Quantity], z: Array) -> list[Band]:
-        bands = posterior.quiet_bands(quantities, z)
+    def bands(
+        self, posterior: Posterior, quantities: Iterable[Quantity], places: Places, simultaneous: bool = False
+    ) -> list[Band]:
+        bands = posterior.quiet_bands(quantities, places, simultaneous)
         self.warnings += filter(None, (band.doubt for band in bands))
         return bands
 
@@ -120,19 +123,21 @@ class Campaign:
     measure: Callable[[Mock], Arrays]
     mocks: int
     tolerated: float = np.inf  # how many sigma the default omega_de may be from the truth before it is moved
+    settled: bool = True  # whether the assumption on w_de follows the truth, as the others do
+    label: str = "mock"  # of its progress, and of its random numbers
 
     def __post_init__(self) -> None:
         count(self.mocks, "The number of mocks", 2, MAX_MOCKS)
 
     def run(self, purpose: Callable[[], str]) -> Measures:
         """`purpose()` says what else the measures depend on."""
-        pieces = batches(self.mocks, 25 if self.analysis.engine.quick else 1)
+        pieces = batches(self.mocks, self.analysis.engine.mocks_at_once)
 
         def key() -> str:
             truth = digest(*self.truth.means, self.truth.values) if isinstance(self.truth, Truth) else ""
             return f"{self.analysis.identity()} {fingerprint(self.job.data)} {self.job.seed} {truth} {purpose()}"
 
-        arrays = joined(self.job.runner.map(replace(self, job=self.job.detached()), pieces, "mocks", key))
+        arrays = joined(self.job.runner.map(replace(self, job=self.job.detached()), pieces, f"{self.label}s", key))
         warned = list(filter(None, arrays.pop("warning").tolist()))
         told = tuple(
             f"{len(warned):,} of {self.mocks:,} mocks raised a warning, such as: {text}" for text in warned[:1]
@@ -163,11 +168,13 @@ class Campaign:
         return {name: np.stack([measure[name] for measure in measures]) for name in measures[0]}
 
     def _mock(self, number: int) -> Mock:
-        rng = stream(self.job.seed, "mock", number)
+        rng = stream(self.job.seed, self.label, number)
         truth = self.truth if isinstance(self.truth, Truth) else self.truth(rng)
         pairs = zip(self.job.data, truth.means, strict=True)
         data = tuple(one.replacing(value=mean + one.noise.draw(rng)) for one, mean in pairs)
         true, priors = truth.assumptions(self.job.priors), dict(self.job.priors)
+        if not self.settled:  # a user who is looking for this truth still assumes LCDM's w_de
+            true |= {name: float(prior.at(0.0)) for name, prior in (self._settled | priors).items() if name == "w_de"}
         for name, prior in (self._settled | priors).items():
             if _follows_truth(prior, name):
                 priors[name] = Normal(true.get(name, prior.value) + prior.sigma * rng.standard_normal(), prior.sigma)
@@ -181,3 +188,8 @@ class Campaign:
     def _settled(self) -> dict[str, Prior]:
         """The default assumptions that this pipeline makes."""
         return dict(replace(self.analysis, priors=ASSUMED).concerning(self.job.data).priors)
+
+
+def in_lcdm(job: Job, rng: np.random.Generator) -> Truth:
+    """The null hypothesis: LCDM, with parameters drawn from its fit to the data."""
+    return Truth.within(job.data, job.lcdm.space.hypothesis, job.lcdm.universe(job.lcdm.draw(rng)))

@@ -1,6 +1,6 @@
 """Models and free functions by name, each with the settings and the priors that concern it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, cast, get_args
 
@@ -57,8 +57,10 @@ def rivals(models: Rival | Sequence[Rival], recipe: str = "calibrated", **option
     return analyses
 
 
-def fitted_to(analyses: Rivals, data: Data) -> Rivals:
-    """Each with the priors on the parameters that it has and does not fix. A prior that none can use is refused."""
+def fitted_to(analyses: Rivals, data: Data, used: Iterable[str] = ()) -> Rivals:
+    """Each with the priors on the parameters that it has and does not fix. One that none can use is
+    refused, unless it is `used` elsewhere.
+    """
     sorted_out = {}
     for label, analysis in analyses.items():
         hypothesis = analysis.hypothesis(data)
@@ -68,7 +70,7 @@ def fitted_to(analyses: Rivals, data: Data) -> Rivals:
         usable = {name: prior for name, prior in analysis.concerning(data).priors.items() if name in open_to}
         sorted_out[label] = replace(analysis, priors=usable)
     reference = analyses[REFERENCE]
-    for name in reference.priors.keys() - {name for one in sorted_out.values() for name in one.priors}:
+    for name in reference.priors.keys() - {*used} - {name for one in sorted_out.values() for name in one.priors}:
         reason = reference.refusals(data).get(
             name, f"None of these models has {name}, so its prior would have no effect."
         )

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.linalg import block_diag
 
 from ..analysis import Analysis, warn
 from ..data.loading import Sources, gather, load
@@ -21,6 +22,7 @@ from ..physics.parameters import ASSUMED
 from ..physics.priors import Uniform
 from ..physics.quantities import Quantity, QuantityLike, quantity
 from ..posterior.band import Band, stacked, with_error
+from ..posterior.places import Places
 from ..posterior.posterior import Posterior
 from ..probes.base import Data, fingerprint, reach
 from ..recipes.conversion import UNCALIBRATED
@@ -45,7 +47,8 @@ class Scan(Displayed):
     def to_table(self, at: bool = False) -> "Table":
         """Every band, or with `at` every value at the one redshift."""
         return stacked(
-            self.over, zip(self.values, (band.to_table() for band in (self.at if at else self.bands)), strict=True)
+            self.over,
+            zip(self.values, (band.to_table(cov=False) for band in (self.at if at else self.bands)), strict=True),
         )
 
     def describe(self) -> list[Section]:
@@ -81,10 +84,11 @@ def _notes(posterior: Posterior, bands: Iterable[Band] = ()) -> list[str]:
 def _bands(of: Quantity, grids: Sequence[Array], shared: Data, seed: int, runner: Runner, step: _Step) -> Arrays:
     """The columns of a band on each grid, end to end."""
     posterior = step.analysis(step.data or shared, seed, runner)
-    bands = [posterior.quiet_bands([of], z)[0] for z in grids]
+    bands = [posterior.quiet_bands([of], Places(z))[0] for z in grids]
     words = {"assumed": list(bands[0].assumed.items()), "notes": _notes(posterior, bands)}
     names = [name for name, column in vars(bands[0]).items() if isinstance(column, np.ndarray)]
     columns = {name: np.concatenate([getattr(band, name) for band in bands]) for name in names}
+    columns["cov"] = block_diag(*(band.cov for band in bands))
     return columns | {name: np.array(texts, dtype=str) for name, texts in words.items()}
 
 
@@ -162,12 +166,14 @@ def scan(
     )
     notes = list(dict.fromkeys(note for result in results for note in result.pop("notes").tolist()))
     assumed = [dict(result.pop("assumed").tolist()) for result in results]
+    covariances = [result.pop("cov") for result in results]
     warn(note.removeprefix(WARNING) for note in notes if note.startswith(WARNING))
 
+    def band(result: Arrays, cov: Array, told: dict[str, str], part: slice) -> Band:
+        columns: dict[str, Any] = {name: column[part] for name, column in result.items()}
+        return Band(of.name, **columns, spread=cov[part, part].copy, unit=of.unit, assumed=told)
+
     def cut(part: slice) -> list[Band]:
-        return [
-            Band(name=of.name, unit=of.unit, assumed=told, **{name: column[part] for name, column in result.items()})
-            for result, told in zip(results, assumed, strict=True)
-        ]
+        return [band(*one, part) for one in zip(results, covariances, assumed, strict=True)]
 
     return Scan(over, [_label(over, value) for value in values], cut(slice(-1)), cut(slice(-1, None)), notes)

@@ -45,6 +45,8 @@ def read_file(path: Path, probe: str | None, options: Mapping[str, str], cut: bo
         rows, value, errors, kind = bao.entries(found, options.get("kind"))
         keep, remarks = bao.usable(z := z[rows], kind)
         fields["kind"] = kind[keep]
+        if (column := found.find("tracer")) is not None:
+            fields["tracer"] = np.array(found.table.texts(found.use(column, "tracer")))[rows[keep]]
     else:
         column = found.need("value", "H(z)" if probe == "hubble" else "magnitude", probe, "value")
         if probe == "sn":

@@ -24,6 +24,7 @@ ROLES = {
     "value": ("value|val|valueatz|measurement|mean|dist",),
     "kind": ("kind|quantity|observable|type", "number|code"),
     "survey": ("idsurvey|survey",),
+    "tracer": ("tracers?", "sample"),
     "correlation": ("rho|corr|correlation|r|(?:r|rho|corr)(?:mh|dmdh)",),
     **{kind: (pattern,) for kind, pattern in KINDS.items()},
 }
