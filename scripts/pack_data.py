@@ -39,9 +39,9 @@ def chronometers(folder: Path) -> dict[str, Fields]:
     modes = np.stack([affected * np.interp(distinct["z"], z, percent) / 100 for percent in (imf, model)], axis=1)
     cov = np.diag(distinct["sigma"] ** 2) + modes @ modes.T
     return {
-        "cc": {"z": distinct["z"], "H": distinct["H"], "cov": cov},
-        "cc31": {name: early[name] for name in ("z", "H", "sigma")},
-        "cc34": {name: rows[name] for name in ("z", "H", "sigma")},
+        "cc": {"z": distinct["z"], "H": distinct["H"], "cov": cov, "source": distinct["source"]},
+        "cc31": {name: early[name] for name in ("z", "H", "sigma", "source")},
+        "cc34": {name: rows[name] for name in ("z", "H", "sigma", "source")},
     }
 
 
@@ -76,6 +76,29 @@ def bao(means: list[Path], covariances: list[Path]) -> Fields:
     return {name: rows[name] for name in rows.dtype.names} | {"cov": block_diag(*map(np.loadtxt, covariances))}
 
 
+def shapefit(path: Path) -> tuple[Any, Any, list[Any]]:
+    """The redshifts; D_V / r_d, D_H / D_M and f sigma_s8 at each; and their covariances, with the slope m left out."""
+    rows, upper = np.loadtxt(path, usecols=range(1, 16)), np.zeros((6, 4, 4))
+    upper[:, *np.triu_indices(4)] = rows[:, 5:] / 1e4
+    return rows[:, 0], rows[:, 1:4], list((upper + np.triu(upper, 1).swapaxes(1, 2))[:, :3, :3])
+
+
+def growth(folder: Path) -> dict[str, Fields]:
+    means = [folder / "sdss_MGS_FSBAO_DVfs8.txt", *sorted(folder.glob("sdss_DR16*.dat"))]
+    sets = {"sdss-rsd": bao(means, [path.with_name(f"{path.stem}_covtot.txt") for path in means])}
+    z, values, blocks = shapefit(folder / "desi_dr1_shapefit_bao.txt")
+    kind = ["DV_over_rs", "DH_over_DM", "f_sigma_s8"] * len(z)
+    sets["desi-dr1-rsd"] = {"z": np.repeat(z, 3), "value": values.ravel(), "kind": kind, "cov": block_diag(*blocks)}
+    z, values, blocks = shapefit(folder / "desi_dr1_shapefit.txt")
+    sigma = [np.sqrt(block[2, 2]) for block in blocks]
+    sets["desi-growth"] = {"z": z, "fsigma8": values[:, 2], "kind": ["f_sigma_s8"] * len(z), "sigma": sigma}
+    z, value, sigma, omega_m = np.loadtxt(folder / "gold2018.txt").T
+    cov = np.diag(sigma**2)
+    for first, last in ((13, 15), (19, 22)):
+        cov[first - 1 : last, first - 1 : last] = np.loadtxt(folder / f"gold2018_cov_rows_{first}_{last}.txt")
+    return sets | {"gold2018": {"z": z, "fsigma8": value, "cov": cov, "omega_m_fid": omega_m}}
+
+
 def early(folder: Path) -> dict[str, Fields]:
     def gaussian(stem: str, *kind: str) -> Fields:
         value, cov = (np.loadtxt(folder / f"{stem}_{part}.txt") for part in ("mean", "cov"))
@@ -101,12 +124,14 @@ def everything(folder: Path) -> dict[str, Fields]:
     rows = table(folder / "desi" / "data_fs_lya.csv", delimiter=",", names=True)
     cov = np.loadtxt(folder / "desi" / "covariance_fs_lya.txt")
     sets["desi-dr2-lya"] = {"z": rows["z"], "value": rows["value"], "kind": rows["quantity"], "cov": cov}
-    sets |= early(folder / "early")
+    sets |= early(folder / "early") | growth(folder / "growth")
     sdss = sorted((folder / "sdss").glob("*_DMDH.*"))
     sets["sdss"] = bao(sdss, [path.with_name(f"{path.stem}_covtot.txt") for path in sdss])
     for name, fields in sets.items():
         if tracers := TRACERS.get(name.partition("-")[0]):
             fields["tracer"] = [tracers[min(tracers, key=lambda at, z=z: abs(at - z))] for z in fields["z"]]
+            if name in ("desi-dr1-rsd", "desi-growth"):  # these leave ELG1 out
+                fields["tracer"] = [tracer.removesuffix("+ELG1") for tracer in fields["tracer"]]
     return sets
 
 

@@ -11,7 +11,7 @@ from darksector.physics.priors import Normal
 def chi2_of(data, M_B=None):
     """A function of ln E at the nodes, a row for each history, and of the scales. With no M_B it takes its best."""
     given = {"H0": Normal(70), "r_d": Normal(147)} | ({} if M_B is None else {"M_B": Normal(M_B)})
-    space = Space(Likelihood(data, grid_for(data)), FreeH(np.inf, False), given)
+    space = Space(Likelihood(data, grid_for(data)), FreeH(np.inf), given)
 
     def chi2(ln_E, H0, r_d):
         ln_E, scales = np.atleast_2d(ln_E), {"H0": np.reshape(H0, (-1, 1)), "r_d": np.reshape(r_d, (-1, 1))}

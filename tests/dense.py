@@ -29,6 +29,8 @@ def chi2(data, H, M_B=None, r_d=147.0):
                 "Hz_rs": H(z) * r_d,
                 "rs_over_DV": r_d / D_V,
                 "F_AP": D_M / D_H,
+                "DH_over_DM": D_H / D_M,
+                "theta_BAO": np.degrees(r_d / D_M),
             }
             residual = one.value - [forms[kind][row] for row, kind in enumerate(one.kind)]
         total += residual @ precision @ residual

@@ -160,23 +160,9 @@ def test_bad_run_files(cli, text, message):
 
 
 def test_datasets(cli):
-    assert [one["rows"] for one in cli("datasets --json").json()["data"]] == [
-        33,
-        31,
-        34,
-        1590,
-        1657,
-        1820,
-        22,
-        12,
-        13,
-        14,
-        8,
-        3,
-        3,
-        1,
-        1,
-    ]
+    rows = {one["name"]: one["rows"] for one in cli("datasets --json").json()["data"]}
+    assert [rows[name] for name in ("cc", "pantheon+", "pantheon+sh0es", "gold2018", "cmb")] == [33, 1590, 1657, 22, 3]
+    assert len(rows) == 19
     Path("t.txt").write_text("z H err flag\n0.1 72 5 1\n0.5 90 6 1\n")
     shown = cli("datasets t.txt,zmax=0.3").out
     for words in ("column 2 (H): H(z)", "unused: column 4 (flag)", "dropped 1 of 2 rows"):

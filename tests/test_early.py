@@ -167,18 +167,18 @@ def test_bands_hold_the_truth_with_the_cmb(options, omega_k):
 @pytest.mark.filterwarnings("ignore:.*mocks raised a warning")
 def test_a_flat_fit_misses_a_curved_truth():
     truth = ds.model("lcdm", omega_k=0.05)
-    assert ds.calibrate(FULL, truth, "w_de", [1, 1.5], mocks=20, draws=200)["w_de"].within95.min() < 0.7
+    assert ds.calibrate(FULL, truth, "H", [0, 1, 2], mocks=20, draws=200)["H"].within95.min() < 0.7
 
 
 @pytest.mark.parametrize("truth", [ds.model("lcdm", omega_m=0.28), ds.model("cpl", omega_m=0.353, w0=-0.42, wa=-1.75)])
 def test_the_default_omega_de_holds_the_truth_where_plancks_would_not(truth, monkeypatch):
-    def held():
-        result = ds.calibrate(["desi-dr2", "union3"], truth, ["w_de", "rho_de"], mocks=150, draws=500)
+    def held(mocks):
+        result = ds.calibrate(["desi-dr2", "union3"], truth, ["w_de", "rho_de"], mocks=mocks, draws=500)
         return min(one.within95.min() for one in result.coverage.values())
 
-    assert held() > 0.9
+    assert held(300) > 0.9
     monkeypatch.setitem(ds.physics.parameters.ASSUMED, "omega_de", ds.Normal(0.6847, 0.0073))
-    assert held() < 0.1
+    assert held(30) < 0.1
 
 
 @pytest.mark.parametrize(

@@ -51,7 +51,8 @@ def test_every_bao_observable_with_correlations():
     def H(z):
         return 68 * np.sqrt(0.33 * (1 + z) ** 3 + 0.67)
 
-    z, kinds = np.linspace(0.3, 2.2, len(OBSERVABLES)), list(OBSERVABLES)
+    kinds = [kind for kind, observable in OBSERVABLES.items() if not observable.grows]
+    z = np.linspace(0.3, 2.2, len(kinds))
     values = ds.survey("bao", z, 0.02, kind=kinds).value
     cov = np.outer(values, values) * 4e-4 * (0.7 * np.eye(len(z)) + 0.3)
     data = ds.load(ds.BAO(z, values, kinds, cov=cov))

@@ -108,7 +108,7 @@ def test_chains_open_in_getdist_and_anesthetic(tmp_path):
     assert_allclose([samples.mean("H0"), samples.std("H0")], [mean, sigma], rtol=1e-6)
     run = read_chains(root)
     assert isinstance(run, NestedSamples)
-    assert run.nlive.iloc[len(run) // 2] == 100
+    assert run.nlive.median() == 100
     assert run["H0"].mean() == pytest.approx(mean, abs=0.3 * sigma)
     assert run.logZ() == pytest.approx(nodes.sampling.ln_evidence, abs=1.5)
 

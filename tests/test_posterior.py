@@ -33,7 +33,7 @@ def test_weights_shift_quantiles():
     assert_allclose(quantiles(values, np.exp(values[:, 0]), [0.5, 0.8413]), [[1], [2]], atol=0.03)
 
 
-@pytest.mark.parametrize("name", QUANTITIES)
+@pytest.mark.parametrize("name", [name for name in QUANTITIES if name not in ("f", "fsigma8")])
 def test_a_band_summarises_its_draws(posterior, name):
     band, draws = posterior.band(name, Z), posterior.draws(name, Z)
     assert draws.shape == (4000, 3)

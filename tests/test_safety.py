@@ -79,7 +79,7 @@ def test_a_quantity_may_depend_on_the_grid(tmp_path):
 )
 def test_a_damaged_checkpoint_is_computed_again(tmp_path, damage):
     def run():
-        return ds.significance("cc", mocks=4, draws=100, runner=ds.Runner(checkpoint=tmp_path))["w_dm"].mocks
+        return ds.significance("cc", "w_dm", mocks=4, draws=100, runner=ds.Runner(checkpoint=tmp_path))["w_dm"].mocks
 
     first, (piece,) = run(), tmp_path.iterdir()
     piece.write_bytes(damage(piece.read_bytes()))
@@ -126,8 +126,8 @@ def test_results_are_frozen(posterior, nodes):
 
 def test_a_changed_set_leaves_the_bundled_one_alone():
     (cc,) = ds.load("cc31")
-    before, loose = ds.reconstruct(cc).H0, ds.reconstruct(cc.replacing(noise=Diagonal(2 * cc.sigma, 31))).H0
-    assert loose == ds.reconstruct(ds.Hubble(cc.z, cc.value, 2 * cc.sigma)).H0
+    before, tight = ds.reconstruct(cc).H0, ds.reconstruct(cc.replacing(noise=Diagonal(0.9 * cc.sigma, 31))).H0
+    assert tight == ds.reconstruct(ds.Hubble(cc.z, cc.value, 0.9 * cc.sigma)).H0
     assert before == ds.reconstruct("cc31").H0
 
 
@@ -341,12 +341,12 @@ def test_networks_on_absurdly_precise_data_and_a_bare_executor():
     assert_allclose(band.value, H, rtol=1e-3)
 
 
-def test_without_jax_only_the_published_networks_are_missing():
-    code = "import sys; sys.modules['jax'] = None; import darksector as ds; ds.reconstruct('cc', 'ann', members=9)\n"
-    code += "ds.reconstruct('cc', 'ann', 'interaction')"
+def test_without_jax_only_the_published_networks_are_missing(tmp_path):
+    (tmp_path / "jax.py").write_text("raise ImportError")
+    code = "import darksector as ds; ds.reconstruct('cc', 'ann', members=9); ds.reconstruct('cc', 'ann', 'interaction')"
     assert (
         "InputError: The published networks need JAX"
-        in subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr
+        in subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True).stderr
     )
 
 

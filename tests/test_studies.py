@@ -37,7 +37,9 @@ def test_global_p_values_are_uniform_under_the_null_and_local_ones_are_not():
     for seed in range(60):
         assumed = {"omega_de": (0.6847 + 0.0073 * rng.normal(), 0.0073), "draws": 200}
         tests.append(
-            ds.significance(ds.mock(data, seed=seed), z=np.linspace(0, 2.3, 12), mocks=24, seed=seed, **assumed)["w_dm"]
+            ds.significance(
+                ds.mock(data, seed=seed), "w_dm", z=np.linspace(0, 2.3, 12), mocks=24, seed=seed, **assumed
+            )["w_dm"]
         )
     assert stats.kstest([test.global_p - rng.random() / 25 for test in tests], "uniform").pvalue > 0.05
     assert stats.kstest([2 * stats.norm.sf(test.local_sigma) for test in tests], "uniform").pvalue < 1e-4

@@ -13,6 +13,7 @@ from .posterior.band import Band
 from .posterior.posterior import Posterior
 from .probes.bao import BAO
 from .probes.custom import Probe
+from .probes.growth import Growth
 from .probes.hubble import Hubble
 from .probes.supernovae import Supernovae
 from .studies.calibration import calibrate
@@ -32,6 +33,7 @@ __all__ = [
     "Band",
     "FitWarning",
     "GaussianProcess",
+    "Growth",
     "Hubble",
     "InputError",
     "Model",

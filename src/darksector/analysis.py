@@ -17,14 +17,14 @@ from .engines.gp import CalibratedGP
 from .engines.nodes import Nodes
 from .errors import FitWarning, InputError, choose, count
 from .execution import Runner
-from .likelihood.space import declared
+from .likelihood.space import declared, implied
 from .limits import MAX_SEED
 from .numerics.threads import one_thread
-from .physics.parameters import ASSUMED, PARAMETERS, checked_prior
+from .physics.parameters import ASSUMED, PARAMETERS, PRIMORDIAL, checked_prior
 from .physics.priors import Normal, Priors, Uniform, is_fixed, measurements
 from .physics.universe import Hypothesis
 from .posterior.posterior import Posterior
-from .probes.base import Data, is_early
+from .probes.base import Data, has_cmb
 from .recipes.ann import InteractionANN
 from .recipes.gp import DmEosGP, InteractionGP
 from .recipes.nodes import DmEosNodes
@@ -97,22 +97,27 @@ class Analysis:
         """Those of a fit to these data, with their default priors."""
         return declared(data, self.hypothesis(data))
 
+    def implied(self, data: Data) -> list[str]:
+        return implied(data, self.hypothesis(data))
+
     def refusals(self, data: Data) -> dict[str, str]:
         """For each prior that can have no effect on a fit of these data, the reason."""
-        known, implied = self.parameters(data), self.hypothesis(data).implied(is_early(data))
+        known, derived = [*self.parameters(data), *(PRIMORDIAL if has_cmb(data) else ())], self.implied(data)
         reasons = {}
         for name, prior in self.priors.items():
-            if name == "r_d" and name in implied:
+            if name == "r_d" and name in derived:
                 reasons[name] = "With early-universe data r_d is computed, so it cannot have a prior as well. Keep one."
-            elif name in implied and (name in ASSUMED or name not in measurements(self.priors)):
+            elif name in derived and (name in ASSUMED or name not in measurements(self.priors)):
                 other = (
                     " Give it a normal prior, or put this one on those." if name not in ASSUMED else " Leave it out."
                 )
                 reasons[name] = f"This analysis fits {name} through other parameters, so it cannot be assumed.{other}"
+            elif name == "gamma" and prior == Normal(0.0):
+                reasons[name] = "gamma = 0 would have structure grow as if there were no dark energy. Give it a prior."
             elif name == "step_z" and not (is_fixed(prior) and "mag_step" in self.priors):
                 reasons[name] = "step_z must be one number, and needs a prior on mag_step."
-            elif name not in (*known, *implied, *ASSUMED):
-                reasons[name] = self._unused(name, [*known, *implied, *ASSUMED], data)
+            elif name not in (*known, *derived, *ASSUMED):
+                reasons[name] = self._unused(name, [*known, *derived, *ASSUMED], data)
         return reasons
 
     def _unused(self, name: str, known: list[str], data: Data) -> str:

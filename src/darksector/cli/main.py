@@ -18,6 +18,7 @@ from ..display import as_text
 from ..errors import InputError, choose
 from ..physics.quantities import QUANTITIES
 from ..posterior.places import Places
+from ..probes.base import has_growth
 from ..studies.rivals import Catalogue
 from . import documents, parsing, run_file
 from . import options as o
@@ -69,7 +70,9 @@ def reconstruct(
     names, grid, edges, analysis = _checked(quantity), parsing.redshifts(z), parsing.redshifts(bins), run.analysis()
     posterior = ds.reconstruct(run.data, analysis=analysis, **run.execution)
     own = OWN.get(run.keywords.get("function", "H"), ["w_de", "w_dm", "Q"])
-    run.record["quantity"] = names = names or _available(posterior, ["H" if posterior.H0 else "E", "q", *own])
+    run.record["quantity"] = names = names or _available(
+        posterior, ["H" if posterior.H0 else "E", "q", *own, *(["fsigma8"] if has_growth(run.data) else [])]
+    )
     bands = posterior.bands(names, grid, simultaneous=simultaneous)
     binned = [] if edges is None else [posterior.bins(name, edges, simultaneous=simultaneous) for name in names]
     shown = bands
@@ -77,7 +80,7 @@ def reconstruct(
         shown = posterior.bands(names, [at for at in SHOWN_AT if at <= posterior.z_max])
     events = None
     if analysis.recipe == "calibrated":
-        events = ds.events(run.data, posterior=posterior, analysis=analysis, **run.execution)
+        events = ds.events(run.data, seed=run.options.seed, posterior=posterior, analysis=analysis)
     told = [posterior, *filter(None, [events])]
     document = documents.reconstruction(posterior, bands, binned, events)
     run.deliver(

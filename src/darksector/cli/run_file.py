@@ -132,7 +132,7 @@ def _read(path: Path) -> dict[str, Any]:
 
     from ..data.readers.content import content, text
 
-    written = text(path, content(path, 1_000_000))
+    written = text(content(path, 1_000_000))
     try:
         root = yaml.compose(written, yaml.BaseLoader)
         document = yaml.load(written, yaml.BaseLoader)  # every value stays text, so 1:2:11 is no number in base 60

@@ -10,8 +10,10 @@ from ..numerics.covariance import Dense, inverse, unpack_triangle
 from ..probes.bao import BAO
 from ..probes.base import DataSet, Origin
 from ..probes.early import Early
+from ..probes.growth import Growth
 from ..probes.hubble import Hubble
 from ..probes.supernovae import Supernovae
+from .overlap import common
 
 _CHRONOMETERS = (
     "Jimenez2003", "Simon2005", "Stern2010", "Moresco2012", "Zhang2014", "Moresco2015", "Moresco2016",
@@ -22,37 +24,52 @@ CATALOGUE = {
     "cc": Origin(
         "Cosmic chronometers, with correlated modelling errors",
         (*_CHRONOMETERS, "Borghi2022", "Tomasetti2023", "Moresco2020"),
-        "galaxies",
+        ("galaxies",),
     ),
-    "cc31": Origin("Cosmic chronometers of arXiv:2505.09470", _CHRONOMETERS, "galaxies"),
+    "cc31": Origin("Cosmic chronometers of arXiv:2505.09470", _CHRONOMETERS, ("galaxies",)),
     "cc34": Origin(
         "Cosmic chronometers of arXiv:2505.04336",
         (*_CHRONOMETERS, "Borghi2022", "Jiao2023", "Tomasetti2023"),
-        "galaxies",
+        ("galaxies",),
     ),
-    "pantheon+": Origin("Pantheon+ supernovae with z > 0.01", ("Scolnic2022", "Brout2022"), "supernovae"),
+    "pantheon+": Origin("Pantheon+ supernovae with z > 0.01", ("Scolnic2022", "Brout2022"), ("supernovae",)),
     "pantheon+sh0es": Origin(
         "Pantheon+ supernovae, with the Cepheid distances of SH0ES",
         ("Scolnic2022", "Brout2022", "Riess2022"),
-        "supernovae",
+        ("supernovae",),
     ),
-    "des-dovekie": Origin("DES five-year supernovae, recalibrated", ("DES2024", "Popovic2025"), "supernovae"),
-    "union3": Origin("Union3 supernovae, as spline nodes", ("Rubin2023",), "supernovae"),
-    "desi-dr1": Origin("DESI BAO, first release", ("DESI2024",), "sky"),
-    "desi-dr2": Origin("DESI BAO, second release", ("DESI2025",), "sky"),
-    "desi-dr2-lya": Origin("DESI DR2 BAO, with the Lyman-alpha forest's full shape", ("DESI2025", "DESI2026"), "sky"),
-    "sdss": Origin("SDSS BAO: DR12 and DR16 galaxies, DR16 quasars", ("Alam2021",), "sky"),
-    "cmb": Origin("Planck PR4, compressed, with late-time effects marginalised", ("Lemos2023",), "the CMB"),
+    "des-dovekie": Origin("DES five-year supernovae, recalibrated", ("DES2024", "Popovic2025"), ("supernovae",)),
+    "union3": Origin("Union3 supernovae, as spline nodes", ("Rubin2023",), ("supernovae",)),
+    "desi-dr1": Origin("DESI BAO, first release", ("DESI2024",), ("sky",)),
+    "desi-dr2": Origin("DESI BAO, second release", ("DESI2025",), ("sky",)),
+    "desi-dr2-lya": Origin(
+        "DESI DR2 BAO, with the Lyman-alpha forest's full shape", ("DESI2025", "DESI2026"), ("sky",)
+    ),
+    "sdss": Origin("SDSS BAO: DR12 and DR16 galaxies, DR16 quasars", ("Alam2021",), ("sky", "SDSS's sky")),
+    "sdss-rsd": Origin("SDSS BAO and growth rates", ("Alam2021",), ("sky", "SDSS's sky", "SDSS's growth rates")),
+    "desi-dr1-rsd": Origin(
+        "DESI DR1 BAO and growth rates, by ShapeFit", ("DESI2024fs",), ("sky", "DESI's growth rates")
+    ),
+    "desi-growth": Origin(
+        "DESI DR1 growth rates alone, by ShapeFit",
+        ("DESI2024fs",),
+        ("DESI's growth rates", "SDSS's sky"),
+        remarks=("its correlation with DESI's BAO is not published, and is neglected",),
+    ),
+    "gold2018": Origin("The Gold compilation of growth rates", ("Sagredo2018",), ("SDSS's growth rates",)),
+    "cmb": Origin("Planck PR4, compressed, with late-time effects marginalised", ("Lemos2023",), ("the CMB",)),
     "cmb-desi": Origin(
         "The same, as DESI DR2 used it",
         ("Lemos2023", "DESI2025"),
-        "the CMB",
+        ("the CMB",),
         remarks=(
             "its third mean counts the neutrino, and is compared with baryons plus cold dark matter as DESI did, "
             "which are 0.5 sigma lower; use cmb unless you are reproducing DESI",
         ),
     ),
-    "theta-star": Origin("Planck's acoustic angle alone, with a widened error", ("Planck2018", "DESI2025"), "the CMB"),
+    "theta-star": Origin(
+        "Planck's acoustic angle alone, with a widened error", ("Planck2018", "DESI2025"), ("the CMB",)
+    ),
     "bbn": Origin("The baryon density from nucleosynthesis", ("Schoneberg2024",)),
 }
 PANTHEON_CUT = 0.01  # below it peculiar velocities dominate, and the collaboration cuts
@@ -77,17 +94,32 @@ def _packed(name: str, *only: str) -> dict[str, Any]:
 
 
 def credited(data: DataSet) -> DataSet:
-    """A file that is mostly rows of a bundled set gets that set's credit, and its rules on overlap."""
-    best = 0.5
-    for name, origin in CATALOGUE.items():
-        fields = _packed(name, "z", "H", "mag", "value")
-        z, (value,) = fields.pop("z", np.nan), fields.values()
-        if (share := np.isin(data.z + 1j * data.value, z + 1j * value).mean()) > best:
-            best, data = (
-                share,
-                data.replacing(origin=data.origin._replace(citations=origin.citations, objects=origin.objects)),
-            )
-    return data
+    """A file with rows of a bundled set gets that set's rules on overlap and, for the same numbers, its credit."""
+    alike = (name for name in CATALOGUE if _outline(name).probe == data.probe)
+    matches = [(name, match) for name in alike if (match := common(data, _outline(name))) is not None]
+    if not matches:
+        return data
+    name, match = max(matches, key=lambda pair: (pair[1].exact, len(pair[1].first)))
+    citations, objects = CATALOGUE[name].citations if match.exact else (), CATALOGUE[name].objects
+    if "source" in (fields := _packed(name, "source")):
+        citations = tuple(dict.fromkeys(fields["source"][match.second].tolist()))
+    return data.replacing(origin=data.origin._replace(citations=citations, objects=objects))
+
+
+def _made(fields: dict[str, Any], name: str) -> DataSet:
+    marks: dict[str, Any] = {"H": Hubble, "mag": Supernovae, "fsigma8": Growth, "z": BAO, "kind": Early}
+    fields.pop("source", None)
+    return next(kind for field, kind in marks.items() if field in fields)(**fields, name=name)
+
+
+@cache
+def _outline(name: str) -> DataSet:
+    """A bundled set, with a typical error in place of a large matrix, which takes time to unpack."""
+    fields = _packed(name, "z", "mag")
+    if "mag" not in fields or len(fields["z"]) < 100:
+        return bundled(name)
+    rows = fields["z"] > (PANTHEON_CUT if name == "pantheon+" else 0)
+    return Supernovae(fields["z"][rows], fields["mag"][rows], 0.15)
 
 
 @cache
@@ -95,5 +127,4 @@ def bundled(name: str) -> DataSet:
     fields = _packed(name)
     if "inverse_triangle" in fields:
         fields["cov"] = inverse(unpack_triangle(fields.pop("inverse_triangle")))
-    kind = Hubble if "H" in fields else Supernovae if "mag" in fields else BAO if "z" in fields else Early
-    return kind(**fields, name=name).replacing(origin=CATALOGUE[name])
+    return _made(fields, name).replacing(origin=CATALOGUE[name])

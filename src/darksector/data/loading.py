@@ -11,27 +11,38 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import InputError, choose
+from ..numerics.arrays import Array
 from ..probes.base import Data, DataSet
 from .catalogue import CATALOGUE, DEFAULT_DATA, bundled, credited
-from .readers import COLUMNS, MATRICES
+from .overlap import common
+from .readers import COLUMNS, MATRICES, NUMBERS
 
 Source = str | PathLike[str] | DataSet
 Sources = Source | Iterable["Sources"]
 
-PROBES = ("hubble", "sn", "bao")
+PROBES = ("hubble", "sn", "bao", "growth")
 OPTION = re.compile(r",\s*(?=\w+=)")  # where one starts, unless that is still part of a path that exists
-SELECTIONS = ("zmin", "zmax", "survey", "without", "name")
+SELECTIONS = ("zmin", "zmax", "survey", "without", "name", "independent")
 
 
-def load(*sources: Sources) -> Data:
-    """Load data sets by name or path; with none, the default three. Refuses sets that overlap."""
+def load(*sources: Sources, independent: bool = False) -> Data:
+    """Load data sets by name or path; with none, the default three. Sets that overlap are refused, unless the user
+    knows them to be `independent`.
+    """
     data = tuple(read(source) for source in _flattened(sources or DEFAULT_DATA))
-    for first, second in combinations(data, 2):
-        if shared := _shared(first, second):
+    if independent:
+        return tuple(map(_independent, data))
+    for first, second in combinations((one for one in data if not one.origin.independent), 2):
+        if shared := _shared(first, second) or _ruled(first, second) or _ruled(second, first):
             raise InputError(
-                f"{first.name} and {second.name} share {shared}, which would be counted twice. Use one of them."
+                f"{first.name} and {second.name} share {shared}, which would be counted twice. Leave one out or, "
+                "if they are not the same, add ,independent=true."
             )
     return data
+
+
+def _independent(data: DataSet) -> DataSet:
+    return data.replacing(origin=data.origin._replace(independent=True))
 
 
 def gather(sources: Sources) -> Data:
@@ -50,7 +61,7 @@ def _flattened(sources: Sources) -> Iterator[Source]:
 
 
 class Request(NamedTuple):
-    """A source in words: [hubble:|sn:|bao:]NAME_OR_PATH[,OPTION=VALUE]..."""
+    """A source in words: [hubble:|sn:|bao:|growth:]NAME_OR_PATH[,OPTION=VALUE]..."""
 
     probe: str | None
     target: str
@@ -86,14 +97,14 @@ def read(source: Source) -> DataSet:
         return source
     if not isinstance(source, str | PathLike):
         raise InputError(
-            f"A data set is a name, a path, or a Hubble, Supernovae, BAO or Probe, not {type(source).__name__}."
+            f"A data set is a name, a path, or a Hubble, Supernovae, BAO, Growth or Probe, not {type(source).__name__}."
         )
     request = Request.parse(source) if isinstance(source, str) else Request(None, str(Path(source).absolute()), {})
     options = request.options
     for option in options:
         choose(
             option,
-            SELECTIONS if request.bundled else (*SELECTIONS, *MATRICES, *COLUMNS, "kind"),
+            SELECTIONS if request.bundled else (*SELECTIONS, *MATRICES, *COLUMNS, *NUMBERS, "kind", "ignore"),
             "option of a data set",
         )
     data = bundled(request.target.lower()) if request.bundled else _from_file(request)
@@ -103,6 +114,8 @@ def read(source: Source) -> DataSet:
         raise InputError(f"zmin and zmax must be numbers in '{source}'.") from None
     survey, without = (options[name].split("+") if name in options else None for name in ("survey", "without"))
     data = data.select(z_min=z_min, z_max=z_max, survey=survey, without=without or ())
+    if choose(options.get("independent", "false").lower(), ("true", "false"), "value of independent=") == "true":
+        data = _independent(data)
     return data.replacing(name=options["name"]) if "name" in options else data
 
 
@@ -117,12 +130,25 @@ def _from_file(request: Request) -> DataSet:
     return credited(read_file(path, request.probe, request.options, cut="zmin" not in request.options))
 
 
+def _rows(rows: Array) -> str:
+    return f"row{'s' if len(rows) > 1 else ''} {', '.join(map(str, rows[:6] + 1))}{', ...' if len(rows) > 6 else ''}"
+
+
 def _shared(first: DataSet, second: DataSet) -> str:
-    if first.probe != second.probe:
-        return ""
-    one_release = first.probe == "bao" and first.origin.citations == second.origin.citations
-    other_tracers = one_release and not np.isin(first.z, second.z).any()
-    if first.origin.objects and first.origin.objects == second.origin.objects and not other_tracers:
-        return first.origin.objects
-    repeated = len(np.intersect1d(first.z + 1j * first.value, second.z + 1j * second.value))
-    return f"{repeated} identical rows" if repeated >= min(3, len(first), len(second)) else ""
+    if first.origin.simulated or second.origin.simulated:
+        return "all their rows" if first.value[0] == second.value[0] and first.identity() == second.identity() else ""
+    one_release = first.probe == second.probe == "bao" and first.origin.citations == second.origin.citations
+    other_tracers = one_release and np.abs(first.z[:, None] - second.z).min() > 0.01
+    objects = [word for word in first.origin.objects if word in second.origin.objects and not other_tracers]
+    if match := common(first, second):
+        what = "identical rows" if match.exact else "objects"
+        rows = f"{_rows(match.first)} of the first, {_rows(match.second)} of the second"
+        return f"{objects[0] + ': ' if objects else ''}{len(match.first)} {what} ({rows})"
+    return objects[0] if objects else ""
+
+
+def _ruled(rates: DataSet, other: DataSet) -> str:
+    """H(z) from BAO assumes r_d, which BAO beside it measure and early data compute."""
+    if (rows := rates.rows_from_bao()).size and {"r_d", "ombh2"} & {*other.needs} and not other.origin.simulated:
+        return f"a ruler: in {rates.name}, {_rows(rows)} are BAO that assume r_d (,without=BAO leaves them out)"
+    return ""

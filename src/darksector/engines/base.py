@@ -20,13 +20,14 @@ from ..physics.builtin import MODELS
 from ..physics.curves import Curves
 from ..physics.functions import FreeH
 from ..physics.grid import Grid
-from ..physics.parameters import ASSUMED, SCALES
+from ..physics.growth import Seeds, seeds_of
+from ..physics.parameters import ASSUMED, PRIMORDIAL, SCALES, SHARED
 from ..physics.priors import Priors, is_fixed
 from ..physics.universe import Hypothesis
 from ..posterior.ensembles import Propagated
 from ..posterior.posterior import Posterior
 from ..posterior.records import Measured, Sampling, Unfitted
-from ..probes.base import Data
+from ..probes.base import Data, has_cmb
 from . import checks
 
 UNFITTED = 400  # draws from the prior that a posterior keeps
@@ -63,7 +64,8 @@ class Job:
         return gaussian_evidence(space, space.variables(self.lcdm.best)[None])
 
     def free_H(self) -> FreeH:
-        return FreeH(grid_for(self.data).late.edges[-1], any("ombch2" in one.measures for one in self.data))
+        grid = grid_for(self.data)
+        return FreeH(grid.late.edges[-1], "measured" if has_cmb(self.data) else "assumed" if grid.tail else None)
 
     def detached(self) -> "Job":
         """This job without its runner, fit to be sent to a worker."""
@@ -141,7 +143,17 @@ class Outcome:
             values = batched(ln_E, len(self.sample.u))
         H0, omega_k = self.values["H0"], self.values["omega_k"]
         curved, h = omega_k if omega_k.any() else None, H0 / 100 if grid.early else None
-        return Curves(basis, values, H0 if space.absolute else None, "ln_E", too_rough, curved, h)
+        return Curves(basis, values, H0 if space.absolute else None, "ln_E", too_rough, curved, h, self._seeds())
+
+    def _seeds(self) -> Seeds | None:
+        """Where the CMB predicts growth that no data measure, the primordial amplitude is drawn only now."""
+        if "omega_m" not in self.values:
+            return None
+        values = {name: draws[:, None] for name, draws in self.values.items()}
+        for name in PRIMORDIAL if has_cmb(self.job.data) and "ln_A_s" not in values else ():
+            deviates = stream(self.job.seed, name).standard_normal(len(self.sample.u)) * (self.sample.weights > 0)
+            values[name] = np.asarray(self.job.priors.get(name, SHARED[name].default()).at(deviates[:, None]))
+        return seeds_of(values, self.space.hypothesis.clusters, self.space.likelihood.grid.early)
 
     def _unfitted(self, history: Curves, names: Iterable[str], curves: PriorCurves | None) -> Unfitted:
         rng, grid = stream(self.job.seed, "prior"), Grid(history.basis, early=history.h is not None)

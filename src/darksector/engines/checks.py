@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from math import erfc, sqrt
 
 import numpy as np
-from scipy.special import chdtrc
+from scipy.special import chdtr, chdtrc
 
 from ..likelihood.modes import LCDMFit
 from ..likelihood.space import Space
@@ -15,9 +15,10 @@ from ..physics.functions import FreeH
 from ..physics.models import Model
 from ..physics.parameters import SCALES
 from ..physics.priors import Normal, Uniform, is_fixed
-from ..probes.base import Data, DataSet
+from ..probes.base import Data, DataSet, has_growth
 
 POOR_FIT = 1e-4  # a p-value below this earns a warning
+FITTED = 8  # about the most rows that a fit can absorb
 CHECK = "Check for outliers, wrong units or underestimated errors."
 METHOD = "LCDM fits these data well, so the cause lies in this recipe, model or settings."
 
@@ -52,6 +53,18 @@ def of_the_fit(data: Data, pulls: Sequence[Array], prior_pulls: PriorPulls, lcdm
             yield (
                 f"{name} ends {abs(pull):.1f} sigma from its prior, {prior}, so the fit is a compromise between "
                 "measurements that disagree. darksector consistency shows which."
+            )
+    for one, whitened in zip(data, pulls, strict=True):
+        chi2, freedom = float(whitened @ whitened), len(one) - FITTED
+        if not one.origin.simulated and chi2 < freedom / 4 and chdtr(freedom, chi2) < POOR_FIT**1.5:
+            yield (
+                f"{one.name} is fitted far too well: chi^2 = {chi2:.3g} for {len(one)} rows. Its errors may be too "
+                "large or counted twice, or its values may have no noise."
+            )
+        if (ruled := one.rows_from_bao()).size and not one.origin.simulated:
+            yield (
+                f"{one.name}: {len(ruled)} rows are BAO that assume a value of r_d, so H0 is not free of that. "
+                "Add ,without=BAO to leave them out."
             )
     late = [one.z[:100] for one in data if one.reach]
     if rows < 100 and late and len(np.unique(np.concatenate(late))) < 3:
@@ -91,7 +104,7 @@ def of_the_priors(space: Space, draws: Mapping[str, Array], weights: Array, lcdm
 def premises(space: Space, u: Array, curve: Array | None) -> Iterator[str]:
     """What the history assumes beyond the data."""
     hypothesis, grid = space.hypothesis, space.likelihood.grid
-    if grid.early and isinstance(hypothesis, FreeH):
+    if isinstance(hypothesis, FreeH) and hypothesis.matter:
         yield (
             f"H(z) is free up to z = {np.expm1(hypothesis.join):.3g}. Beyond that, matter is conserved and whatever "
             "else is left keeps its density."
@@ -105,6 +118,8 @@ def premises(space: Space, u: Array, curve: Array | None) -> Iterator[str]:
                 f"In {hypothesis.name}, matter is not cold and conserved at recombination. The sound horizon takes "
                 "its density then, and is approximate."
             )
+    if has_growth(space.likelihood.data):
+        yield f"Growth is {space.universe(u[None], curve).seeds.premise}."
     if isinstance(hypothesis, Model):
         curved = not is_fixed(space.priors["omega_k"]) or space.priors["omega_k"].at(0.0)
         if curved and not (hypothesis.names("omega_k") or hypothesis.names("omega_m")):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..errors import InputError, count
+from ..likelihood.joint import grid_for
 from ..likelihood.modes import gaussian_evidence
 from ..limits import MAX_REDSHIFT
 from ..physics.builtin import MATTER
@@ -12,7 +13,7 @@ from ..physics.functions import Function
 from ..physics.grid import JOIN
 from ..physics.models import Model
 from ..physics.nodes import Join, NodeCurve
-from ..probes.base import Data, is_early, reach
+from ..probes.base import Data, reach
 from .base import Job
 from .sampling import Sampled
 
@@ -51,7 +52,7 @@ class Nodes(Sampled):
     def _curve(self, data: Data) -> NodeCurve:
         at = np.linspace(0, self.reach(data), self.nodes) if isinstance(self.nodes, int) else np.array(self.nodes)
         length = self.length or (4 / 3 * float(np.diff(at).mean()) if len(at) > 1 else 1.0)
-        fades = max(at[-1], reach(data), JOIN) if is_early(data) else None
+        fades = max(at[-1], reach(data), JOIN) if grid_for(data).tail else None
         return NodeCurve(self.function, tuple(at.tolist()), self.join if len(at) > 1 else "bins", length, fades)
 
     def hypothesis(self, job: Job) -> Model:

@@ -8,7 +8,7 @@ import numpy as np
 from ..numerics.arrays import Array
 from ..physics.grid import NODES, Grid
 from ..physics.universe import Universe
-from ..probes.base import Data, is_early, reach
+from ..probes.base import Data, has_growth, is_early, reach
 
 
 class Likelihood:
@@ -31,4 +31,4 @@ class Likelihood:
 
 
 def grid_for(data: Data, size: int = NODES, breaks: tuple[float, ...] = ()) -> Grid:
-    return Grid.covering(reach(data), is_early(data), size, breaks)
+    return Grid.covering(reach(data), is_early(data), size, breaks, has_growth(data))

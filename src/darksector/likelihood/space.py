@@ -1,6 +1,7 @@
 """A hypothesis and its data as a function of standard normal variables: one for each free parameter."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -9,10 +10,10 @@ from scipy.special import ndtr
 from ..frozen import FrozenDict
 from ..numerics.arrays import Array, batched
 from ..physics.builtin import MODELS
-from ..physics.parameters import SCALES, SHARED
+from ..physics.parameters import PRIMORDIAL, SCALES, SHARED
 from ..physics.priors import Broad, Flat, Normal, Prior, Priors, Uniform, Value, Values, is_fixed, measurements
 from ..physics.universe import Hypothesis, Universe
-from ..probes.base import Data, is_early
+from ..probes.base import Data, has_cmb, has_growth, is_early
 from .joint import Likelihood
 
 CHI2 = "chi^2"  # a name that no parameter can have
@@ -24,9 +25,20 @@ def declared(data: Data, hypothesis: Hypothesis, broad: bool = False) -> dict[st
     shared = {name: SHARED[name].default(broad) for name in ("H0", "omega_k")}
     for one in data:
         shared |= one.declared(broad)
+    if "sigma8" in (derived := implied(data, hypothesis)):
+        shared |= {name: SHARED[name].default(broad) for name in ("growth_ratio", *PRIMORDIAL)}
     own = hypothesis.declared(early)
     priors = own | {name: prior for name, prior in shared.items() if name not in own}
-    return {name: prior for name, prior in priors.items() if name not in hypothesis.implied(early)}
+    return {name: prior for name, prior in priors.items() if name not in derived}
+
+
+def implied(data: Data, hypothesis: Hypothesis) -> list[str]:
+    """The parameters that follow from the others. With the CMB, sigma8 does: its ratio to the prediction is fitted."""
+    names = hypothesis.implied(early := is_early(data))
+    if has_growth(data):  # which reads the matter from a history that does not name it
+        names += [] if "omega_m" in (*names, *hypothesis.declared(early)) else ["omega_m"]
+        names += ["sigma8"] if has_cmb(data) else []
+    return names
 
 
 class Space:
@@ -40,7 +52,7 @@ class Space:
         self.likelihood, self.hypothesis, self.given = likelihood, hypothesis, given
         defaults = declared(likelihood.data, hypothesis, broad)
         self.priors = {name: given.get(name, prior) for name, prior in defaults.items()}
-        self.implied = hypothesis.implied(likelihood.grid.early)
+        self.implied = implied(likelihood.data, hypothesis)
         self._on_implied = {name: prior for name, prior in measurements(given).items() if name in self.implied}
         self.linear = [name for name, prior in self.priors.items() if isinstance(prior, Flat)]
         unknown = [name for name in SCALES if self.priors.get(name) == SHARED[name].default(broad)]
@@ -99,7 +111,7 @@ class Space:
         universe = self.hypothesis.universe(self.likelihood.grid, values)
         if len(universe.E) == len(u):
             return universe
-        return Universe(universe.grid, np.broadcast_to(universe.E, (len(u), universe.E.shape[1])), universe.values)
+        return replace(universe, E=np.broadcast_to(universe.E, (len(u), universe.E.shape[1])))
 
     def _solved(self, universe: Universe) -> tuple[Array, Array]:
         """The residuals with each linear parameter at its best value, and how far that is from its centre."""

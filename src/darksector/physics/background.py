@@ -1,6 +1,6 @@
 """The expansion history at chosen redshifts."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -44,6 +44,7 @@ class Background:
     too_rough: Sequence[str] = ()  # why each missing derivative is missing
     omega_k: Value = 0.0
     radiation: Sequence[Array] = ()  # its density today, then at z with two derivatives; empty where it is neglected
+    growth: Callable[[str], Array] | None = None  # gives f or fsigma8
 
     def __post_init__(self) -> None:
         for array in (self.z, *self.expansion, self.D, self.scale, self.omega_k):
@@ -101,6 +102,19 @@ class Background:
     @property
     def D_M(self) -> Array:
         return C / self.H0 * self.D
+
+    def _of_growth(self, name: str) -> Array:
+        if self.growth is None:
+            raise InputError(f"The papers' recipes do not give {name}. Use the default recipe.")
+        return self.growth(name)
+
+    @property
+    def f(self) -> Array:
+        return self._of_growth("f")
+
+    @property
+    def fsigma8(self) -> Array:
+        return self._of_growth("fsigma8")
 
     def _without_uniform_parts(self, total: Value, curvature: Value, radiation: int) -> Any:
         if np.any(self.omega_k):

@@ -127,19 +127,19 @@ MODELS = {
         Model("lcdm", lcdm, MATTER),
         Model("wcdm", wcdm, MATTER | W_DE),
         Model("cpl", cpl, MATTER | W0_WA),
-        Model("wdm", wdm, MATTER | {"w_dm": (-1, 1)}),
-        Model("interacting", interacting, MATTER | {"xi": (-0.5, 0.5)}),
-        Model("interacting-dm", interacting_dm, MATTER | {"xi": (-0.5, 0.5)}),
-        Model("wdm+w", wdm, MATTER | {"w_dm": (-1, 1)} | ACCELERATING),
-        Model("interacting+w", interacting, MATTER | {"xi": (-0.5, 0.5)} | ACCELERATING),
-        Model("interacting-dm+w", interacting_dm, MATTER | {"xi": (-0.5, 0.5)} | ACCELERATING),
+        Model("wdm", wdm, MATTER | {"w_dm": (-1, 1)}, clusters="w_dm"),
+        Model("interacting", interacting, MATTER | {"xi": (-0.5, 0.5)}, clusters="xi"),
+        Model("interacting-dm", interacting_dm, MATTER | {"xi": (-0.5, 0.5)}, clusters="xi"),
+        Model("wdm+w", wdm, MATTER | {"w_dm": (-1, 1)} | ACCELERATING, clusters="w_dm"),
+        Model("interacting+w", interacting, MATTER | {"xi": (-0.5, 0.5)} | ACCELERATING, clusters="xi"),
+        Model("interacting-dm+w", interacting_dm, MATTER | {"xi": (-0.5, 0.5)} | ACCELERATING, clusters="xi"),
         *(Model.of("w_de", form, W0_WA) for form in (jbp, ba, logarithmic, exponential)),
         Model("thawing", thawing, MATTER | {"w0": (-3, 1)}),
         Model("mirage", mirage, MATTER | {"w0": (-3, 1)}),
         Model("emergent", emergent, MATTER | {"delta": (-10, 10)}),
         Model("sign-switch", sign_switch, MATTER | {"z_switch": (1, 3)}),
-        Model("chaplygin", chaplygin, MATTER | {"alpha": (-0.9, 1)}),
-        Model("running-vacuum", running_vacuum, MATTER | {"nu": (-0.5, 0.5)}),
+        Model("chaplygin", chaplygin, MATTER | {"alpha": (-0.9, 1)}, clusters="xi"),
+        Model("running-vacuum", running_vacuum, MATTER | {"nu": (-0.5, 0.5)}, clusters="xi"),
     )
 }
 
@@ -159,5 +159,6 @@ def varied_universes(priors: Priors) -> Universe:
     """A fixed batch of very different universes. A user's function is known by what it gives in them."""
     wide = {"H0": Uniform(50, 90), "omega_k": Uniform(-0.1, 0.1), "omega_m": Uniform(0.15, 0.5)}
     wide |= {"w0": Uniform(-2, 0), "wa": Uniform(-2, 1)}
+    wide |= {"sigma8": Uniform(0.6, 1)}
     values = {name: prior.at(stream(0, name).standard_normal((64, 1))) for name, prior in {**priors, **wide}.items()}
     return MODELS["cpl"].universe(Grid.around(fine_basis(), False), values)

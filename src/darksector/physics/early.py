@@ -37,9 +37,10 @@ class Recombination(NamedTuple):
 
 @cache
 def emulator() -> dict[str, Any]:
-    """What scripts/fit_recombination.py fitted to CAMB."""
-    fit = json.loads((files(__package__) / "recombination.json").read_text(encoding="utf-8"))
-    return fit | {"coefficients": np.array(fit["coefficients"]), "ends": np.log(list(fit["ranges"].values())).T}
+    """What scripts/fit_camb.py fitted to CAMB."""
+    fit = json.loads((files(__package__) / "camb.json").read_text(encoding="utf-8"))
+    arrays = {name: np.array(fit[name]) for name in ("coefficients", "amplitude")}
+    return fit | arrays | {"ends": np.log(list(fit["ranges"].values())).T}
 
 
 def recombination(ombh2: Value, ombch2: Array, omkh2: Value) -> Recombination:
@@ -52,3 +53,9 @@ def recombination(ombh2: Value, ombch2: Array, omkh2: Value) -> Recombination:
     r_d, r_star, z_star = np.exp(ln_scales + (t - inside) @ coefficients[[degree + 1, 1]]).T[..., None]
     curved = 1 - CURVATURE * omkh2 / ombch2
     return Recombination(r_d * curved, r_star * curved, z_star)
+
+
+def primordial_amplitude(h: Value, ombh2: Value, ombch2: Value, n_s: Value, omega_k: Value, ln_A_s: Value) -> Array:
+    """31 sigma8 of baryons and cold dark matter at z = 30."""
+    terms = np.column_stack(np.broadcast_arrays(1.0, np.log(h), np.log(ombh2), np.log(ombch2), n_s, omega_k))
+    return np.exp(np.sum(terms @ emulator()["amplitude"].reshape(6, 6) * terms, axis=1, keepdims=True) + ln_A_s / 2)

@@ -64,33 +64,34 @@ def evolve(function: Function, grid: Grid, curve: Array, values: Values) -> Arra
 
 @dataclass(frozen=True)
 class FreeH(Hypothesis):
-    """ln E is the curve itself. With the early universe that holds up to x = `join`; beyond it, matter is
-    conserved and whatever else is left keeps its density.
+    """ln E is the curve itself. Where the early universe or growth needs the `matter`, that holds up to x = `join`;
+    beyond it, matter is conserved and whatever else is left keeps its density.
 
-    `measured` says whether the data measure the matter. If not, the assumption on omega_de is its prior.
+    Matter that the CMB does not measure has the assumption on omega_de for its prior.
     """
 
     join: float
-    measured: bool
+    matter: Literal["measured", "assumed"] | None = None
 
     name = "H"
 
     def declared(self, early: bool) -> dict[str, Prior]:
-        if not early:
-            return {}
-        return {"omega_m": PARAMETERS["omega_m"].default(True)} if self.measured else {"omega_de": ASSUMED["omega_de"]}
+        if self.matter == "measured":
+            return {"omega_m": PARAMETERS["omega_m"].default(True)}
+        return {"omega_de": ASSUMED["omega_de"]} if self.matter else {}
 
     def implied(self, early: bool) -> list[str]:
-        return [name for name in super().implied(early) if name not in self.declared(early)]
+        others = [name for name in super().implied(early) if name != "omega_m"]
+        return [*others, "omega_m"] if self.matter == "assumed" else others
 
     def ln_E(self, grid: Grid, values: Values) -> Array:
-        return super().ln_E(grid, values) if grid.early else np.asarray(values["curve"])
+        return super().ln_E(grid, values) if self.matter else np.asarray(values["curve"])
 
     def universe(self, grid: Grid, values: Values) -> Universe:
-        if not grid.early:
+        if not self.matter:
             return Universe(grid, np.exp(values["curve"]), values)
-        if not self.measured:
-            values = {**values, "omega_m": closure(values, True) - values["omega_de"]}
+        if self.matter == "assumed":
+            values = {**values, "omega_m": closure(values, grid.early) - values["omega_de"]}
         free, curve = int(np.searchsorted(grid.x, self.join)), np.asarray(values["curve"])
         z, relics, to_join = _beyond(grid, self.join)
         known = values["omega_m"] * (1 + z) ** 3 + uniform_parts(values, z, relics)
@@ -105,4 +106,8 @@ class FreeH(Hypothesis):
 def _beyond(grid: Grid, join: float) -> tuple[Array, Array, Array]:
     """The redshifts of the join and of the nodes beyond it, the radiation there, and the interpolation to the join."""
     z = np.append(np.expm1(join), grid.z[grid.x > join])
-    return z, radiation(z), grid.late.matrix(np.array([join])).T[: np.count_nonzero(grid.x < join)]
+    return (
+        z,
+        radiation(z) if grid.early else 0 * z,
+        grid.late.matrix(np.array([join])).T[: np.count_nonzero(grid.x < join)],
+    )

@@ -1,4 +1,4 @@
-"""Where histories are evaluated: a basis in x = ln(1+z) over the data, and a coarser one on to recombination."""
+"""Where histories are evaluated: a basis in x = ln(1+z) over the data, and a coarser tail where more is needed."""
 
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -13,7 +13,8 @@ from .early import radiation
 
 REACH = float(np.log1p(MAX_REDSHIFT))
 RECOMBINATION = float(np.log(1095))  # puts the last node next to z_*
-JOIN = 2.5  # with early data, the basis reaches this redshift at least
+GROWTH_START = float(np.log(31))
+JOIN = 2.5  # where there is a tail, the basis reaches this redshift at least
 NODES = 40  # in a panel
 PANEL = 1.26  # the widest panel
 TAIL_NODES = 28
@@ -27,15 +28,19 @@ class Grid:
 
     @staticmethod
     @lru_cache(maxsize=64)
-    def covering(z: float, early: bool, size: int = NODES, breaks: tuple[float, ...] = ()) -> "Grid":
+    def covering(
+        z: float, early: bool, size: int = NODES, breaks: tuple[float, ...] = (), growth: bool = False
+    ) -> "Grid":
         """`size` nodes in each panel up to `z`. `breaks` are the values of x where a history has kinks."""
-        end = max(float(np.log1p(max(z, JOIN) if early else z)), 0.05)
-        return Grid.around(Basis.spanning(end, size, PANEL, breaks), early, breaks)
+        end = max(float(np.log1p(max(z, JOIN) if early or growth else z)), 0.05)
+        return Grid.around(Basis.spanning(end, size, PANEL, breaks), early, breaks, growth)
 
     @staticmethod
-    def around(late: Basis, early: bool, breaks: tuple[float, ...] = ()) -> "Grid":
-        edges = (late.edges[-1], *sorted({x for x in breaks if late.edges[-1] < x < RECOMBINATION}), RECOMBINATION)
-        return Grid(late, Basis(edges, TAIL_NODES) if early else None, early)
+    def around(late: Basis, early: bool, breaks: tuple[float, ...] = (), growth: bool = False) -> "Grid":
+        """Its tail reaches recombination for the `early` universe, and else the start of `growth`."""
+        end, size = (RECOMBINATION, TAIL_NODES) if early else (GROWTH_START, TAIL_NODES // 2)
+        edges = (late.edges[-1], *sorted({x for x in breaks if late.edges[-1] < x < end}), end)
+        return Grid(late, Basis(edges, size) if early or growth else None, early)
 
     @cached_property
     def x(self) -> Array:

@@ -17,6 +17,7 @@ from ..numerics.streams import code_of, digest, stream
 from .background import Background
 from .functions import Function, constants, evolve
 from .grid import Grid, fine_basis
+from .growth import Clusters
 from .parameters import PARAMETERS, SHARED, declared_priors
 from .priors import Normal, Prior, Value, Values
 from .resolution import resolved
@@ -85,6 +86,7 @@ class Model(Frozen, Hypothesis):
     the defaults of `E`. Each of `derived` is a function of parameters, by name, to be reported with them.
 
     E is written without radiation and, unless it names `omega_k`, without curvature: `universe` adds them.
+    `clusters` says what grows: conserved matter, or dark matter that has pressure (w_dm) or trades energy (xi).
     """
 
     name: str
@@ -94,9 +96,13 @@ class Model(Frozen, Hypothesis):
     kinks: tuple[float, ...] = ()  # redshifts where E or one of its derivatives jumps
     derived: Mapping[str, Callable[..., Value]] = field(default_factory=dict)
     vectorised: bool = True
+    clusters: Clusters = "matter"
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if isinstance(self.E, Integrated) and self.E.function in get_args(Clusters):
+            vars(self)["clusters"] = self.E.function
+        choose(self.clusters, get_args(Clusters), "value of clusters:")
         known = {**self._defaults, **SHARED}
         for name in (*self.values, *self._priors, *(n for f in self.derived.values() for n in arguments(f, 0))):
             choose(name, known, f"parameter of {self.name}")
@@ -142,7 +148,9 @@ class Model(Frozen, Hypothesis):
         draws = {name: prior.at(stream(0, name).standard_normal((16, 1))) for name, prior in self._priors.items()}
         universe = self.universe(Grid.around(fine_basis(), True), self.fiducial(["ombh2"]) | draws)
         derived = [(name, code_of(function)) for name, function in self.derived.items()]
-        return digest(self.name, self._priors, self.values, self.kinks, universe.E, code_of(self.E), *derived)
+        return digest(
+            self.name, self._priors, self.values, self.kinks, self.clusters, universe.E, code_of(self.E), *derived
+        )
 
     def declared(self, early: bool) -> dict[str, Prior]:
         if early and (computed := {"r_d", "omega_b"} & {*self.values, *self.priors}):
@@ -177,10 +185,12 @@ class Model(Frozen, Hypothesis):
         added = {**values, "omega_k": 0.0} if self.names("omega_k") else values
         with np.errstate(all="ignore"):
             if not grid.early and not np.any(added["omega_k"]):
-                return Universe(grid, self._expansion(grid, values), values)
+                return Universe(grid, self._expansion(grid, values), values, self.clusters)
             share = closure(added, grid.early)
             E = self._expansion(grid, values | {name: values[name] / share for name in DENSITIES if self.names(name)})
-            return Universe(grid, np.sqrt(share * E**2 + uniform_parts(added, grid.z, grid.radiation)), values)
+            return Universe(
+                grid, np.sqrt(share * E**2 + uniform_parts(added, grid.z, grid.radiation)), values, self.clusters
+            )
 
     def _expansion(self, grid: Grid, values: Values) -> Array:
         def evaluate(given: Values) -> Array:
@@ -222,9 +232,9 @@ class Model(Frozen, Hypothesis):
         fixed = {name: value for name, value in self.values.items() if name in needed or name not in SHARED}
         return {**needed, **self._defaults, **fixed}
 
-    def truth(self, values: Values, early: bool = False) -> Universe:
+    def truth(self, values: Values, early: bool = False, growth: bool = False) -> Universe:
         """The universe at one point, on a grid fine enough for it."""
-        start = Grid.around(fine_basis(self.breaks), early, self.breaks)
+        start = Grid.around(fine_basis(self.breaks), early, self.breaks, growth)
         return self.universe(resolved(start, lambda grid: self.universe(grid, values).E), values)
 
     def background(self, z: Array) -> Background:

@@ -41,6 +41,15 @@ SHARED = {
         Parameter("ombh2", r"\Omega_\mathrm{b}h^2", 0.02237, Uniform(0.01, 0.04), Broad(0.0224, 0.3), "", (0.005, 0.1)),
         Parameter("mag_step", r"\Delta m", unit="mag", limits=(-5, 5)),
         Parameter("step_z", r"z_\mathrm{step}", 0.1, limits=(0, 20)),
+        Parameter("sigma8", r"\sigma_8", 0.811, Uniform(0.3, 1.5), Broad(0.8, 1), limits=(0.01, 5)),
+        Parameter(
+            "growth_ratio", r"\sigma_8/\sigma_8^\mathrm{CMB}", 1.0, Uniform(0.4, 2), Broad(1, 1), limits=(0.01, 5)
+        ),
+        Parameter(
+            "ln_A_s", r"\ln(10^{10}A_\mathrm{s})", 3.0276, Normal(3.0276, 0.0175), limits=(1, 5)
+        ),  # arXiv:2302.12911
+        Parameter("n_s", r"n_\mathrm{s}", 0.9648, Normal(0.9648, 0.0047), limits=(0.5, 1.5)),  # the same
+        Parameter("gamma", r"\gamma", limits=(-3, 3)),  # fixed at 0, it stands for the equations of growth
         Parameter("epsilon", r"\epsilon", limits=(-5, 5)),
     )
 }
@@ -63,6 +72,7 @@ PARAMETERS = SHARED | {
         Parameter("delta", r"\Delta"),
     )
 }
+PRIMORDIAL = ("ln_A_s", "n_s")
 SCALES = ("H0", "M_B", "r_d")  # the data may measure only combinations of these
 
 # What quantities assume where a fit does not measure it. The range of omega_de is no measurement: it spans

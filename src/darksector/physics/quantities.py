@@ -163,6 +163,8 @@ QUANTITIES = {
         Quantity("w_de", w_de, r"$w_\mathrm{DE}$", in_lcdm=-1, denominator=rho_de),
         Quantity("w_dm", w_dm, r"$w_\mathrm{DM}$", in_lcdm=0, denominator=_conserved_dm),
         Quantity("Q", Q, r"$\widetilde{Q}$", in_lcdm=0),
+        Quantity("f", lambda bg: bg.f, "$f$"),
+        Quantity("fsigma8", lambda bg: bg.fsigma8, r"$f\sigma_8$"),
         Quantity("xi", xi, r"$\xi$", in_lcdm=0, denominator=_coupled_de),
         Quantity("w_dm_eff", w_dm_eff, r"$w_\mathrm{DM}^\mathrm{eff}$", in_lcdm=0, denominator=_coupled_dm),
         Quantity(
@@ -171,6 +173,7 @@ QUANTITIES = {
     )
 }
 
+OF_GROWTH = ("f", "fsigma8")
 OF_FUNCTION = {"H": "H", "rho_de": "f_de", "w_de": "w_de", "w_dm": "w_dm", "xi": "xi"}  # the quantity that each is
 
 QuantityLike = str | Callable[..., Array]

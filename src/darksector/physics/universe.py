@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -10,7 +10,8 @@ from ..numerics.arrays import Array
 from . import early
 from .background import C, transverse
 from .curves import Curves
-from .grid import Grid
+from .grid import REACH, Grid
+from .growth import Clusters, Grown, Seeds, path_from, seeds_of
 from .priors import Prior, Value, Values
 
 RADIATION_TODAY = float(early.radiation(np.zeros(1))[0])
@@ -37,6 +38,7 @@ class Universe:
     grid: Grid
     E: Array
     values: Values
+    clusters: Clusters = "matter"
 
     def __getitem__(self, name: str) -> Value:
         """A parameter, whether it was given or is derived."""
@@ -95,17 +97,47 @@ class Universe:
     def omega_b(self) -> Value:
         return self["ombh2"] * (100 / self["H0"]) ** 2
 
+    @property
+    def seeds(self) -> Seeds:
+        early_ones = ("ombch2",) if "ln_A_s" in self.values else ()
+        return seeds_of(
+            {name: self[name] for name in (*self.values, "omega_m", *early_ones)}, self.clusters, self.grid.early
+        )
+
+    @cached_property
+    def growth(self) -> Grown:
+        """At the late nodes."""
+        path, (to_far, z, radiation) = path_from(self.grid.late), _on_to_growth(self.grid)
+        E = np.hstack([self.late_E, np.exp(np.log(self.E[:, len(self.grid.late.nodes) :]) @ to_far)])
+        return path.grow(E, 0.0 if self.clusters == "matter" else uniform_parts(self.values, z, radiation), self.seeds)
+
+    @property
+    def sigma8(self) -> Array:
+        return self.growth.sigma8
+
     def curves(self, absolute: bool = True, too_rough: tuple[str, ...] = ()) -> Curves:
         """The histories over the late basis."""
         H0, omega_k = (np.broadcast_to(np.ravel(self[name]), len(self.E)) for name in ("H0", "omega_k"))
         curved, h = omega_k if omega_k.any() else None, H0 / 100 if self.grid.early else None
-        return Curves(self.grid.late, np.log(self.late_E), H0 if absolute else None, "ln_E", too_rough, curved, h)
+        known = self.grid.late.edges[-1] >= REACH and (self.grid.tail or "omega_m" in self.values)
+        ln_E, seeds = np.log(self.late_E), self.seeds if known else None
+        return Curves(self.grid.late, ln_E, H0 if absolute else None, "ln_E", too_rough, curved, h, seeds)
+
+
+@lru_cache(maxsize=16)
+def _on_to_growth(grid: Grid) -> tuple[Array, Array, Value]:
+    """The interpolation from the tail to the far nodes of growth's path; and z and radiation all along that."""
+    assert grid.tail
+    path = path_from(grid.late)
+    z = np.expm1(path.x)
+    return grid.tail.matrix(path.far.nodes).T, z, early.radiation(z) if grid.early else 0.0
 
 
 class Hypothesis(ABC):
     """What is free in a fit, and how a Universe follows from it."""
 
     name: str
+    clusters: Clusters = "matter"
 
     @abstractmethod
     def declared(self, early: bool) -> dict[str, Prior]:

@@ -142,12 +142,14 @@ def _measurements(posterior: Posterior, name: str) -> Iterator[tuple[str, Array,
     for one in posterior.data:
         z, relative = one.z, one.sigma / np.abs(one.value)
         distances: dict[str, Array] = {}
-        if one.probe == "hubble":
+        if name == "fsigma8" and one.kind is not None:  # ShapeFit's sigma_s8 is within 2% of sigma8
+            distances[name] = np.where(np.isin(one.kind, ("f_sigma8", "f_sigma_s8")), one.value, np.nan)
+        elif one.probe == "hubble":
             distances["D_H"] = C / one.value
         elif one.probe == "bao" and "r_d" in scales:
             for target, powers in (("D_M", (1, 0)), ("D_H", (0, 1)), ("D_V", (2 / 3, 1 / 3))):
                 distances[target] = np.full(len(z), np.nan)
-                for kind, (transverse, radial, factor) in OBSERVABLES.items():
+                for kind, (transverse, radial, factor, *_) in OBSERVABLES.items():
                     if (power := transverse + radial) and (transverse / power, radial / power) == powers:
                         ratio = (one.value / factor(z)) ** (1 / power) * (np.cbrt(z) if target == "D_V" else 1)
                         distances[target][one.kind == kind] = scales["r_d"] * ratio[one.kind == kind]

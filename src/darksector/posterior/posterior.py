@@ -24,9 +24,9 @@ from ..physics.builtin import MODELS
 from ..physics.curves import Curves
 from ..physics.grid import Grid as Nodes
 from ..physics.grid import fine_basis
-from ..physics.parameters import ASSUMED, SCALES, SHARED, checked_prior, unit_text
+from ..physics.parameters import ASSUMED, PRIMORDIAL, SCALES, SHARED, checked_prior, unit_text
 from ..physics.priors import Estimate, Prior, Priors, Uniform, Value, is_fixed
-from ..physics.quantities import Quantity, QuantityLike, quantity
+from ..physics.quantities import OF_GROWTH, Quantity, QuantityLike, quantity
 from . import storage
 from .band import Band, with_error
 from .chains import write_chains
@@ -249,11 +249,15 @@ class Posterior(Frozen, Displayed):
 
     def _told(self, of: Quantity, stated: Mapping[str, Prior | None]) -> dict[str, str]:
         names = (name if name in stated else "omega_de" for name in of.assumes)
-        return {name: str(stated[name] or "fitted") for name in names}
+        told = {name: str(stated[name] or "fitted") for name in names}
+        seeds = getattr(self.history, "seeds", None)
+        return told | ({"growth": seeds.premise} if seeds and of.name in OF_GROWTH else {})
 
     def _in_lcdm(self, quantities: list[Quantity], z: Array, stated: Mapping[str, Prior | None]) -> list[Array]:
-        nodes = Nodes(fine_basis(), early="ombh2" in self.lcdm)
-        universe = MODELS["lcdm"].universe(nodes, {"omega_k": 0.0, **self.lcdm})
+        nodes, seeds = Nodes.around(fine_basis(), "ombh2" in self.lcdm), getattr(self.history, "seeds", None)
+        primordial = {name: self.assumptions.get(name, SHARED[name].default()).at(0.0) for name in PRIMORDIAL}
+        predicts = seeds is not None and seeds.primordial is not None
+        universe = MODELS["lcdm"].universe(nodes, {"omega_k": 0.0, **(primordial if predicts else {}), **self.lcdm})
         omega_b = universe["omega_b"] if nodes.early else (stated["omega_b"] or ASSUMED["omega_b"]).at(0.0)
         values = {"omega_m": universe["omega_m"], "omega_de": universe["omega_de"], "omega_b": omega_b, "w_de": -1.0}
         bg = cache(lambda: universe.curves().background(z))
@@ -272,7 +276,7 @@ class Posterior(Frozen, Displayed):
         def width(of: Quantity) -> Value:
             try:
                 return ensemble.summarise(places.mean(of(ensemble.bg, values)))[1]
-            except ValueError:  # a user's function that is tied to the number of draws
+            except ValueError:  # the prior has no amplitude of growth, or a user's function is tied to the draws
                 return np.nan
 
         return list(map(width, quantities))

@@ -20,12 +20,13 @@ from ..limits import MAX_SAVED_BYTES
 from ..numerics.arrays import Array
 from ..numerics.chebyshev import Basis
 from ..physics.curves import Curves
+from ..physics.growth import Seeds
 from ..physics.priors import Normal, Uniform
 
 T = TypeVar("T")
 
 FORMAT, VERSION = "darksector posterior", 2
-RECORDS: dict[str, Any] = {record.__name__: record for record in (Curves, Basis, Normal, Uniform)}
+RECORDS: dict[str, Any] = {record.__name__: record for record in (Curves, Seeds, Basis, Normal, Uniform)}
 RENAMED = {"Assumption": "Normal"}  # since version 1
 
 

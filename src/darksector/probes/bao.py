@@ -1,7 +1,7 @@
-"""The standard ruler."""
+"""The standard ruler, and all else that galaxy clustering measures."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,17 +14,33 @@ from ..physics.background import C
 from ..physics.builtin import MODELS
 from ..physics.grid import Grid
 from ..physics.universe import Universe
-from .base import DataSet, labels, redshifts
+from .base import DataSet, Form, labels, redshifts
 
 
 class Observable(NamedTuple):
-    """A BAO observable: factor(z) D_M^transverse D_H^radial / r_d^(transverse + radial)."""
+    """factor(z) D_M^transverse D_H^radial / r_d^(transverse + radial), and times f sigma8 if it `grows`.
+
+    `ruler` is any further power of c / (H0 r_d).
+    """
 
     transverse: float
     radial: float
     factor: Callable[[Array], Array] = np.ones_like
+    grows: bool = False
+    ruler: float = 0.0
 
 
+class Powers(NamedTuple):
+    """Those of an Observable, for each row; here `ruler` is the whole power."""
+
+    transverse: Array
+    radial: Array
+    factor: Array
+    grows: Array
+    ruler: Array
+
+
+SLOPE_OF_SIGMA, SHAPEFIT_RULER = 0.694, 9907.92  # -d ln sigma / d ln R; and H0 r_d where sigma_s8 is sigma8
 OBSERVABLES = {
     "DM_over_rs": Observable(1, 0),
     "DH_over_rs": Observable(0, 1),
@@ -33,11 +49,18 @@ OBSERVABLES = {
     "Hz_rs": Observable(0, -1, lambda z: np.full_like(z, C)),
     "rs_over_DV": Observable(-2 / 3, -1 / 3, lambda z: 1 / np.cbrt(z)),
     "F_AP": Observable(1, -1),
+    "DH_over_DM": Observable(-1, 1),
+    "theta_BAO": Observable(-1, 0, lambda z: np.full_like(z, 180 / np.pi)),  # r_d / D_M in degrees
+    "f_sigma8": Observable(0, 0, grows=True),
+    "f_sigma_s8": Observable(
+        0, 0, lambda z: np.full_like(z, (SHAPEFIT_RULER / C) ** SLOPE_OF_SIGMA), True, SLOPE_OF_SIGMA
+    ),
 }
+FORMS = {(1, 0): "D_M", (0, 1): "D_H", (0.67, 0.33): "D_V", (1, -1): "ratio"}
 
 
 class BAO(DataSet):
-    """Baryon acoustic oscillations. `kind` names what each row measures, or all of them."""
+    """Baryon acoustic oscillations, and any growth rates beside them. `kind` names what each row or all measure."""
 
     probe = "bao"
 
@@ -62,13 +85,14 @@ class BAO(DataSet):
         require(value > 0, value, "The value", "must be positive")
         columns = {"kind": kind} | ({} if tracer is None else {"tracer": labels(tracer, "tracer", len(z))})
         super().__init__(name, z, value, covariance(len(z), sigma, cov, modes, unit), **columns)
-        transverse, radial, _ = self.powers()
-        if (ruled := transverse + radial != 0).any():
-            plain = {"omega_m": 0.3, "omega_k": 0.0, "H0": 100.0, "r_d": 100.0}
-            ratio = value / self.predict(MODELS["lcdm"].universe(Grid.covering(self.reach, False), plain))[0]
-            if not 35 < (h_r_d := 100 * np.median(ratio[ruled] ** (-1 / (transverse + radial)[ruled]))) < 300:
+        powers = self.powers()
+        require(~powers.grows | (value < 3), value, "f sigma8", "must be below 3")
+        if (ruled := (powers.ruler != 0) & ~powers.grows).any():
+            ratio = value / self._usual()
+            if not 35 < (h_r_d := 100 * np.median(ratio[ruled] ** (-1 / powers.ruler[ruled]))) < 300:
                 raise InputError(
-                    f"These values suggest h r_d = {h_r_d:.3g} Mpc. Check their kind, and give ratios to r_d."
+                    f"These values suggest h r_d = {h_r_d:.3g} Mpc. Check their kind, and give ratios to r_d; "
+                    "for a file that is scaled to a fiducial ruler, add ,r_d_fid=MPC."
                 )
 
     @property
@@ -77,26 +101,67 @@ class BAO(DataSet):
 
     @property
     def needs(self) -> tuple[str, ...]:  # type: ignore[override]
-        return ("r_d",) if np.any(self.kind != "F_AP") else ()
+        powers = self.remembered("powers", self.powers)
+        return (*(["r_d"] if powers.ruler.any() else []), *(["sigma8", "gamma"] if powers.grows.any() else []))
 
-    def powers(self) -> tuple[Array, Array, Array]:
-        """For each row: the powers of D_M / r_d and of D_H / r_d, and the factor before them."""
-        transverse, radial, factor = np.empty((3, len(self)))
-        for label, observable in OBSERVABLES.items():
-            rows = self.kind == label
-            transverse[rows], radial[rows] = observable.transverse, observable.radial
-            factor[rows] = observable.factor(self.z[rows])
-        return transverse, radial, factor
+    def powers(self) -> Powers:
+        table = np.empty((5, len(self)))
+        for label in np.unique(self.kind).tolist():
+            rows, (transverse, radial, factor, grows, ruler) = self.kind == label, OBSERVABLES[label]
+            table[:, rows] = np.broadcast_arrays(
+                transverse, radial, factor(self.z[rows]), grows, transverse + radial + ruler
+            )
+        return Powers(table[0], table[1], table[2], table[3] > 0, table[4])
+
+    def _usual(self) -> Array:
+        """These rows in LCDM, with h r_d = 100 Mpc."""
+        plain = {"omega_m": 0.3, "omega_k": 0.0, "H0": 100.0, "r_d": 100.0, "sigma8": 0.8}
+        return self.predict(MODELS["lcdm"].universe(Grid.covering(self.reach, False, growth=True), plain))[0]
+
+    def forms(self) -> list[Form]:
+        """The logarithms of D_M, D_H and D_V over r_d, of their ratio, and of f sigma8."""
+        ln_value, ln_usual, found = np.log(self.value), np.log(self._usual()), dict[str, list[Form]]()
+        for kind in np.unique(self.kind).tolist():
+            rows, (transverse, radial, factor, grows, _) = np.flatnonzero(self.kind == kind), OBSERVABLES[kind]
+            power = 1 if grows else transverse + radial or transverse
+            name = "growth" if grows else FORMS[round(transverse / power, 2), round(radial / power, 2)]
+            value, usual = ((ln[rows] - np.log(factor(self.z[rows]))) / power for ln in (ln_value, ln_usual))
+            found.setdefault(name, []).append(self._form(name, rows, value, 1 / (power * self.value[rows]), usual))
+        if found.keys() >= {"D_M", "D_H"}:
+            for name, weights in (("D_V", (2 / 3, 1 / 3)), ("ratio", (1, -1))):
+                found.setdefault(name, []).append(
+                    _combined(_joined(found["D_M"]), _joined(found["D_H"]), name, *weights)
+                )
+        return [form for forms in found.values() if len((form := _joined(forms)).rows)]
 
     def predict(self, universe: Universe) -> Array:
         """Worked with a column for each universe, which is quicker for so few rows."""
-        basis = universe.grid.late
-        transverse, radial, factor = (one[:, None] for one in self.remembered("powers", self.powers))
+        basis, powers = universe.grid.late, self.remembered("powers", self.powers)
+        transverse, radial, factor, _, ruler = (one[:, None] for one in powers)
         at_data = self.remembered(basis, lambda: basis.matrix(np.log1p(self.z)))
         ln_value = (transverse * at_data) @ universe.ln_distance.T - radial * np.log(at_data @ universe.late_E.T)
-        if (transverse + radial).any():
-            ln_value += (transverse + radial) * np.log(C / (universe["H0"] * universe["r_d"])).T
-        return (factor * np.log1p(self.z[:, None]) ** transverse * np.exp(ln_value)).T
+        if ruler.any():
+            ln_value += ruler * np.log(C / (universe["H0"] * universe["r_d"])).T
+        value = factor * np.log1p(self.z[:, None]) ** transverse * np.exp(ln_value)
+        if powers.grows.any():
+            value[powers.grows] *= at_data[powers.grows] @ universe.growth.fsigma8.T
+        return value.T
+
+
+def _joined(forms: list[Form]) -> Form:
+    columns: list[Any] = [np.concatenate(parts) for parts in list(zip(*forms, strict=True))[1:-1]]
+    return Form(forms[0].name, *columns)
+
+
+def _combined(a: Form, b: Form, name: str, of_a: float, of_b: float) -> Form:
+    """A weighted sum of two forms, where they have the same redshift."""
+    z, i, j = np.intersect1d(a.z, b.z, return_indices=True)
+    value, usual = of_a * a.value[i] + of_b * b.value[j], of_a * a.usual[i] + of_b * b.usual[j]
+    rounding, sigma = (
+        abs(of_a) * a.rounding[i] + abs(of_b) * b.rounding[j],
+        np.hypot(of_a * a.sigma[i], of_b * b.sigma[j]),
+    )
+    return Form(name, a.rows[i], z, a.z_rounding[i], value, rounding, sigma, usual)
 
 
 def unit_of_kinds(kind: ArrayLike) -> str:

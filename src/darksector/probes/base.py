@@ -30,10 +30,36 @@ class Origin(NamedTuple):
 
     description: str = ""
     citations: tuple[str, ...] = ()
-    objects: str = ""  # two sets with the same word here share galaxies, supernovae or a sky
+    objects: tuple[str, ...] = ()  # two sets with a word in common here share galaxies, supernovae or a sky
     notes: tuple[str, ...] = ()  # how a file was understood
     remarks: tuple[str, ...] = ()  # what a result must repeat, such as the rows that were dropped
     files: tuple[str, ...] = ()  # that it was read from
+    independent: bool = False  # by the user's word: it overlaps no other set
+    simulated: bool = False
+
+
+class Form(NamedTuple):
+    """Some of a set's `rows` as one quantity, in which they can be compared with another set's.
+
+    `usual` is what LCDM roughly gives. With `floating`, the values have an arbitrary zero point.
+    """
+
+    name: str
+    rows: Array
+    z: Array
+    z_rounding: Array
+    value: Array
+    rounding: Array
+    sigma: Array
+    usual: Array
+    floating: bool = False
+
+
+def rounding(values: Array) -> Array:
+    """Half a unit in the last digit that was kept. Most of a column tells, since single numbers may end in zeros."""
+    sample = values[:: 1 + len(values) // 1000]
+    digits = next((n for n in range(9) if np.mean(np.abs(sample - sample.round(n)) < 1e-11) > 0.6), 12)
+    return np.where(np.abs(values - values.round(digits)) < 1e-11, 0.5 * 10.0**-digits, 0.0)
 
 
 class Term:
@@ -91,7 +117,7 @@ class DataSet(Displayed):
         return f"{len(self):,} rows, z = {self.z.min():g} to {self.z.max():g}"
 
     def describe(self) -> list[Section]:
-        description, citations, _, notes, remarks, _ = self.origin
+        description, citations, _, notes, remarks, *_ = self.origin
         lines = [description, f"{self.probe}, {self._extent()}", *notes, *remarks]
         return [Section(self.name, [*filter(None, lines), *([f"Credit: {', '.join(citations)}"] if citations else [])])]
 
@@ -129,6 +155,20 @@ class DataSet(Displayed):
         """This set, arranged for any of these fixed parameters that decide how its rows are predicted."""
         return self
 
+    def rows_from_bao(self) -> Array:
+        """Those that are not what they seem, but BAO divided by an assumed r_d."""
+        return np.zeros(0, dtype=int)
+
+    def forms(self) -> list[Form]:
+        """The forms in which another set could hold the same measurements."""
+        return []
+
+    def _form(self, name: str, rows: Array, value: Array, slope: Array, usual: Array, floating: bool = False) -> Form:
+        """`slope` is that of the form by the measured value."""
+        z_rounding, slope = rounding(self.z)[rows].clip(max=0.005), np.abs(slope)
+        errors = slope * rounding(self.value[rows]), slope * self.sigma[rows]
+        return Form(name, rows, self.z[rows], z_rounding, value, *errors, usual, floating)
+
     def residual(self, expected: Array) -> Array:
         """Measurement minus expectation."""
         return self.value - expected
@@ -154,15 +194,15 @@ class DataSet(Displayed):
         return found
 
     def _named(self, word: str) -> Array:
-        """The rows of a tracer or a survey, or those at a redshift, to as many digits as it is given."""
+        """The rows of a tracer, a survey or a kind, or those at a redshift, to as many digits as it is given."""
         known: dict[str, Array] = {}
-        for column in (self.columns[name] for name in ("tracer", "survey") if name in self.columns):
+        for column in (self.columns[name] for name in ("tracer", "survey", "kind") if name in self.columns):
             for label in np.unique(column).tolist():
                 known |= {part: known.get(part, False) | (column == label) for part in (label, *label.split("+"))}
         if found := [rows for label, rows in known.items() if label.lower() == word.lower()]:
             return found[0]
         if not re.fullmatch(r"\d*\.\d+", word):
-            if not known:
+            if not {"tracer", "survey"} & self.columns.keys():
                 raise InputError(f"{self.name} names no tracers or surveys. Give a redshift, such as {self.z[0]:.3f}.")
             choose(word, known, f"tracer or survey of {self.name}")
         rows = np.abs(self.z - float(word)) <= 0.5 * 10.0 ** -max(2, len(word.partition(".")[2]))
@@ -183,7 +223,7 @@ class DataSet(Displayed):
     ) -> Self:
         """The rows in the mask `keep`, the redshift range and the surveys, with the covariance cut to match.
 
-        `without` names tracers, surveys or redshifts to leave out.
+        `without` names tracers, surveys, kinds or redshifts to leave out.
         """
         tests = {f"outside {z_min:g} <= z <= {z_max:g}": (self.z >= z_min) & (self.z <= z_max)}
         if keep is not None:
@@ -223,6 +263,15 @@ Data = tuple[DataSet, ...]
 def is_early(data: Data) -> bool:
     """Whether the early universe is in the fit, and with it radiation."""
     return any("ombh2" in one.needs for one in data)
+
+
+def has_growth(data: Data) -> bool:
+    return any("sigma8" in one.needs for one in data)
+
+
+def has_cmb(data: Data) -> bool:
+    """Whether the data measure the matter at recombination, and with it the primordial amplitude."""
+    return any("ombch2" in one.measures for one in data)
 
 
 def reach(data: Data) -> float:

@@ -10,10 +10,11 @@ from ..numerics.arrays import Array, numbers, require, vector
 from ..numerics.chebyshev import Basis
 from ..numerics.covariance import Covariance, covariance
 from ..physics.background import C
+from ..physics.builtin import lcdm
 from ..physics.parameters import SHARED
 from ..physics.priors import Values
 from ..physics.universe import Universe
-from .base import labels, redshifts
+from .base import Form, labels, redshifts
 from .smooth import Smooth
 
 MAGNITUDES = 5 / np.log(10)  # per e-fold of distance
@@ -83,6 +84,12 @@ class Supernovae(Smooth):
     def given(self, fixed: Values) -> Self:
         step_z = fixed.get("step_z", self.step_z)
         return self if step_z == self.step_z else self.replacing(step_z=step_z)
+
+    def forms(self) -> list[Form]:
+        nodes = np.linspace(0, np.log1p(self.z.max()), 200)
+        mean = np.cumsum(np.exp(nodes) / lcdm(np.expm1(nodes))) / np.arange(1, 201)  # of dz / E dx, from today
+        usual = MAGNITUDES * np.log((1 + self.z) * np.log1p(self.z) * np.interp(np.log1p(self.z), nodes, mean))
+        return [self._form("magnitude", np.arange(len(self)), self.value, np.ones(1), usual, True)]
 
     def baseline(self) -> Array:
         moduli = 25 + MAGNITUDES * np.log((1 + self.z_hel) * C * np.log1p(self.z))

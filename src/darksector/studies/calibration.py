@@ -25,7 +25,7 @@ from ..physics.quantities import OF_FUNCTION, Quantity, QuantityLike
 from ..posterior.band import COLUMNS
 from ..posterior.ensembles import summary
 from ..posterior.places import Places
-from ..probes.base import reach
+from ..probes.base import has_growth, reach
 from .mocks import Campaign, Mock, Truth
 from .targets import identity, quantities_of
 
@@ -160,6 +160,7 @@ def calibrate(
     if quantities is None:
         free = {OF_FUNCTION[analysis.settings.get("function", "H")]} - {"H", "w_dm"}
         quantities = ["H" if job.lcdm.space.absolute or "H0" in job.priors else "E", "q", *free, "w_dm", "Q"]
+        quantities += ["fsigma8"] if has_growth(job.data) else []
     wanted, universe = quantities_of(quantities), Truth.of(job.data, truth)
     with np.errstate(all="ignore"):
         bg, true = universe.universe.curves().background(places.z), universe.assumptions(job.priors)

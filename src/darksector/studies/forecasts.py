@@ -15,9 +15,10 @@ from ..physics.builtin import model
 from ..physics.models import Model
 from ..probes.bao import BAO, bao_kinds
 from ..probes.base import DataSet
+from ..probes.growth import Growth
 from ..probes.hubble import Hubble
 from ..probes.supernovae import Supernovae
-from .mocks import Truth, noise_for
+from .mocks import Truth, noise_for, simulated
 
 OfRedshift = ArrayLike | Callable[[Array], ArrayLike]
 
@@ -49,18 +50,20 @@ def survey(
     seed: int = 0,
     name: str | None = None,
 ) -> DataSet:
-    """A mock survey of `probe` ("hubble", "sn" or "bao") at `z` or, given a `size`, drawn from a `density` on `z`.
+    """A mock "hubble", "sn", "bao" or "growth" survey at `z` or, given a `size`, drawn from a `density` on `z`.
 
     `error` is each row's own error, and each column of `modes` one that rows share; either may be a function
     of z. They are in magnitudes for supernovae, and fractions of the value otherwise.
     """
-    choose(probe, ("hubble", "sn", "bao"), "probe")
+    choose(probe, ("hubble", "sn", "bao", "growth"), "probe")
     z, name = vector(z, "z"), name or f"mock {probe}"
     if size is not None:
         z = _redshifts(z, density, count(size, "size", 1, MAX_ROWS), stream(seed, "redshifts", name, z, size))
     plain: DataSet
     if probe == "sn":
         plain = Supernovae(z, 24 + 5 * np.log10(z.clip(1e-9)), 1.0, name=name).replacing(floating=False)
+    elif probe == "growth":
+        plain = Growth(z, np.full(len(z), 0.4), 1.0, name=name)
     elif probe == "hubble":
         plain = Hubble(z, 70 * (1 + z), 1.0, name=name)
     else:
@@ -75,4 +78,4 @@ def survey(
 
     errors = covariance(len(z), scaled(error), None, None if modes is None else scaled(modes))
     plain = plain.replacing(noise=errors)
-    return plain.replacing(value=mean + noise * noise_for(plain, seed, "survey"))
+    return plain.replacing(value=mean + noise * noise_for(plain, seed, "survey"), origin=simulated(plain))

@@ -12,19 +12,20 @@ from ..data.loading import Sources, gather
 from ..engines.base import Job
 from ..errors import InputError, count
 from ..execution import Arrays, batches, joined
+from ..likelihood.space import declared, implied
 from ..limits import MAX_MOCKS, MAX_SEED
 from ..numerics.arrays import Array
 from ..numerics.streams import digest, stream
 from ..physics.builtin import model
 from ..physics.models import Model
-from ..physics.parameters import ASSUMED, SHARED
-from ..physics.priors import Normal, Prior
+from ..physics.parameters import ASSUMED, PRIMORDIAL, SHARED
+from ..physics.priors import Normal, Prior, measurements
 from ..physics.quantities import Quantity
 from ..physics.universe import Hypothesis, Universe, closure
 from ..posterior.band import Band
 from ..posterior.places import Places
 from ..posterior.posterior import Posterior
-from ..probes.base import Data, DataSet, fingerprint, is_early
+from ..probes.base import Data, DataSet, Origin, fingerprint, has_cmb, has_growth, is_early
 
 
 class Truth(NamedTuple):
@@ -37,14 +38,17 @@ class Truth(NamedTuple):
     @classmethod
     def of(cls, data: Data, truth: Model) -> "Truth":
         """A probe's own parameters are at the middle of their priors."""
-        early = is_early(data)
+        early, derived = is_early(data), implied(data, truth)
         truth.check({})
-        truth.declared(early)
-        values = {
-            name: prior.at(0.0) for one in data for name, prior in one.declared(False).items() if name not in SHARED
-        }
-        values |= truth.fiducial({name for one in data for name in one.needs} - set(truth.implied(early)))
-        found = cls.within(tuple(one.given(truth.values) for one in data), truth, truth.truth(values, early))
+        if "sigma8" in derived and "sigma8" in truth.values:
+            raise InputError(f"With the CMB sigma8 is computed, so {truth.name} cannot set it. Set growth_ratio.")
+        defaults = declared(data, truth)
+        shared = {*(name for name in defaults if name in SHARED), *(PRIMORDIAL if has_cmb(data) else ())}
+        values = {name: prior.at(0.0) for name, prior in defaults.items() if name not in SHARED} | truth.fiducial(
+            shared
+        )
+        universe = truth.truth(values, early, has_growth(data))
+        found = cls.within(tuple(one.given(truth.values) for one in data), truth, universe)
         for one, mean in zip(data, found.means, strict=True):
             if not np.isfinite(mean).all():
                 raise InputError(f"Model {truth} is unphysical at the redshifts of {one.name}. Change its parameters.")
@@ -54,8 +58,11 @@ class Truth(NamedTuple):
     def within(cls, data: Data, hypothesis: Hypothesis, universe: Universe) -> "Truth":
         with np.errstate(all="ignore"):
             means = [one.predict(universe)[0] for one in data]
-            derived = {name: hypothesis.derive(universe, name) for name in hypothesis.implied(universe.grid.early)}
+            derived = {name: hypothesis.derive(universe, name) for name in implied(data, hypothesis)}
         known = {name: value for name, value in {**universe.values, **derived}.items() if np.size(value) == 1}
+        known = {
+            name: value for name, value in known.items() if name != "gamma" or value
+        }  # which has no true value then
         return cls(universe, means, {name: float(np.ravel(value)[0]) for name, value in known.items()})
 
     def assumptions(self, priors: Mapping[str, Prior]) -> dict[str, float]:
@@ -71,11 +78,16 @@ def noise_for(data: DataSet, seed: int, purpose: str) -> Array:
     return data.noise.draw(stream(seed, purpose, data.name, data.z, data.noise.variance, *data.columns.values()))
 
 
+def simulated(data: DataSet) -> Origin:
+    """A mock keeps the credit for the errors that it borrows, and shares no object with anything."""
+    return data.origin._replace(objects=(), simulated=True)
+
+
 def mock(data: Sources, truth: str | Model = "lcdm", seed: int = 0, *, noise: bool = True) -> Data:
     """Data with the same redshifts and covariances, in a universe that follows `truth`."""
     sets = gather(data)
     return tuple(
-        one.replacing(value=mean + noise * noise_for(one, seed, "copy"), name=f"mock {one.name}")
+        one.replacing(value=mean + noise * noise_for(one, seed, "copy"), name=f"mock {one.name}", origin=simulated(one))
         for one, mean in zip(sets, Truth.of(sets, model(truth)).means, strict=True)
     )
 
@@ -152,7 +164,8 @@ class Campaign:
         needed = {name for one in quantities for name in one.assumes}
         needed |= {"omega_de"} if "omega_m" in needed and not fitted else set()
         priors = self._settled | dict(self.job.priors)
-        idle = ASSUMED.keys() - needed - hypothesis.declared(early).keys()
+        needed |= {*PRIMORDIAL} if any(one.name == "fsigma8" for one in quantities) else set()
+        idle = {*ASSUMED, *PRIMORDIAL} - needed - self.analysis.parameters(self.job.data).keys()
         priors = {name: prior for name, prior in priors.items() if name not in idle}
 
         def told(name: str, prior: Prior) -> str:
@@ -171,7 +184,7 @@ class Campaign:
         rng = stream(self.job.seed, self.label, number)
         truth = self.truth if isinstance(self.truth, Truth) else self.truth(rng)
         pairs = zip(self.job.data, truth.means, strict=True)
-        data = tuple(one.replacing(value=mean + one.noise.draw(rng)) for one, mean in pairs)
+        data = tuple(one.replacing(value=mean + one.noise.draw(rng), origin=simulated(one)) for one, mean in pairs)
         true, priors = truth.assumptions(self.job.priors), dict(self.job.priors)
         if not self.settled:  # a user who is looking for this truth still assumes LCDM's w_de
             true |= {name: float(prior.at(0.0)) for name, prior in (self._settled | priors).items() if name == "w_de"}
@@ -186,8 +199,10 @@ class Campaign:
 
     @cached_property
     def _settled(self) -> dict[str, Prior]:
-        """The default assumptions that this pipeline makes."""
-        return dict(replace(self.analysis, priors=ASSUMED).concerning(self.job.data).priors)
+        """The default assumptions that this pipeline makes, and the measurements that it takes as priors."""
+        primordial = {name: SHARED[name].default() for name in PRIMORDIAL}
+        defaults = {**ASSUMED, **primordial, **measurements(self.analysis.parameters(self.job.data))}
+        return dict(replace(self.analysis, priors=defaults).concerning(self.job.data).priors)
 
 
 def in_lcdm(job: Job, rng: np.random.Generator) -> Truth:

@@ -11,7 +11,7 @@ from ..errors import InputError, choose
 from ..physics.builtin import MODELS, summary
 from ..physics.functions import Function
 from ..physics.models import Model
-from ..probes.base import Data, is_early
+from ..probes.base import Data
 
 REFERENCE = "lcdm"
 FREE = [f"{method}:{function}" for method in ("gp", "nodes") for function in get_args(Function)]
@@ -64,9 +64,7 @@ def fitted_to(analyses: Rivals, data: Data, used: Iterable[str] = ()) -> Rivals:
     sorted_out = {}
     for label, analysis in analyses.items():
         hypothesis = analysis.hypothesis(data)
-        open_to = {*analysis.parameters(data), *hypothesis.implied(is_early(data))} - {
-            *getattr(hypothesis, "values", ())
-        }
+        open_to = {*analysis.parameters(data), *analysis.implied(data)} - {*getattr(hypothesis, "values", ())}
         usable = {name: prior for name, prior in analysis.concerning(data).priors.items() if name in open_to}
         sorted_out[label] = replace(analysis, priors=usable)
     reference = analyses[REFERENCE]
