@@ -240,7 +240,7 @@ def test_bao_wide_and_long(read):
     long = "0.3 7.9 DV_over_rs\n0.5 13.6 bao_DM_over_rs\n0.5 21.9 DH_over_rs\n0.5 0.45 f_sigma8\n"
     cobaya = read(
         long,
-        "b.dataset",
+        "b.dataset,without=f_sigma8",
         m=square(np.pad(wide.cov, (0, 1)) + np.diag([0, 0, 0, 1e-3])),
         **{"b.dataset": "measurements_file = t\ncov_file = m\n"},
     )

@@ -11,7 +11,6 @@ from . import names
 from .columns import Columns, Errors
 
 CODES = {"3": "DV_over_rs", "4": "DM_over_rs", "5": "DH_over_rs"}  # SimpleMC's
-GROWTH = "fsigma8"
 
 
 class Entries(NamedTuple):
@@ -39,17 +38,17 @@ def _kinds(columns: Columns, given: str | None, titled: str | None) -> list[str]
         texts = table.texts(columns.use(column, "kind"))
         known = {text: names.kind_of(text) or names.plain(text) for text in set(texts)}
         for row, text in enumerate(texts):
-            if known[text] not in (*names.KINDS, GROWTH):
+            if known[text] not in names.KINDS:
                 raise table.error(
                     row, f"'{text[:40]}' is not a kind of BAO measurement. Use: {', '.join(names.KINDS)}."
                 )
         return [known[text] for text in texts]
     if given or titled:
         return [titled or names.kind_of(given or "") or choose(given, names.KINDS, "kind")] * len(table.rows)
-    column = columns.find("kind") if table.header else 2
-    if column is not None and set(texts := table.texts(column)) <= CODES.keys():
-        columns.use(column, "kind, as a code (3 D_V, 4 D_M, 5 D_H)")
-        return [CODES[text] for text in texts]
+    for column in [columns.find("kind")] if table.header else range(2, table.width):
+        if column is not None and set(texts := table.texts(column)) <= CODES.keys():
+            columns.use(column, "kind, as a code (3 D_V, 4 D_M, 5 D_H)")
+            return [CODES[text] for text in texts]
     raise columns.refuse(f"nothing says what these BAO values are. Add ,kind= with one of: {', '.join(names.KINDS)}.")
 
 
@@ -77,8 +76,8 @@ def usable(z: Array, kind: Array) -> tuple[Array, list[str]]:
         z, z[np.isin(kind, ("DH_over_rs", "Hz_rs"))]
     )
     dropped = {
-        "they follow from D_M and D_H at the same redshift": both & np.isin(kind, ("DV_over_rs", "rs_over_DV", "F_AP")),
-        "f sigma_8 measures growth, not expansion": kind == GROWTH,
+        "they follow from D_M and D_H at the same redshift": both
+        & np.isin(kind, ("DV_over_rs", "rs_over_DV", "F_AP", "DH_over_DM")),
     }
     notes = [f"dropped {rows.sum()} values: {reason}" for reason, rows in dropped.items() if rows.any()]
     return ~np.any(list(dropped.values()), axis=0), notes

@@ -7,8 +7,8 @@ import numpy as np
 
 from ...errors import InputError, choose
 from ...numerics.arrays import Array
-from . import COLUMNS, names
-from .tables import Table
+from . import COLUMNS, cells, names
+from .tables import SAMPLE, Table
 
 
 class Errors(NamedTuple):
@@ -25,14 +25,21 @@ class Columns:
         self.table, self.options = table, options
         self.names = [names.plain(name) for name in table.header or ()]
         self._roles: dict[int, str] = {}
+        self.values: list[int] = []  # the columns of measurements
         # With no header: the redshift, the value and the error, in that order.
         self._unnamed = [] if table.header else [i for i in range(table.width) if table.is_numeric(i)]
 
     def refuse(self, problem: str) -> InputError:
         return InputError(f"{self.table.path}: {problem}")
 
+    def unused(self) -> list[int]:
+        return [column for column in range(self.table.width) if column not in self._roles]
+
+    def ignored(self) -> list[int]:
+        return self._listed("ignore")
+
     def notes(self) -> list[str]:
-        unused = [self.table.title(i) for i in range(self.table.width) if i not in self._roles]
+        unused = list(map(self.table.title, self.unused()))
         shown = ", ".join(unused[:8]) + f" and {len(unused) - 8} more" * (len(unused) > 8)
         return [f"{self.table.title(i)}: {role}" for i, role in sorted(self._roles.items())] + [
             f"unused: {shown}"
@@ -43,10 +50,17 @@ class Columns:
             raise self.refuse(f"{self.table.title(column)} cannot be both the {self._roles[column]} and the {role}.")
         return column
 
+    def _listed(self, option: str) -> list[int]:
+        """The columns that the user named, joined by +."""
+        given = self.options.get(option, "")
+        whole = given in (self.table.header or ())
+        return [self._column(word) for word in ([given] if whole else given.split("+")) if word]
+
     def _chosen(self, option: str) -> int | None:
-        """The column that the user named, by its name or its number."""
-        if (given := self.options.get(option)) is None:
-            return None
+        return next(iter(self._listed(option)), None)
+
+    def _column(self, given: str) -> int:
+        """By its name or its number."""
         numbered = [str(i + 1) for i in range(self.table.width)]
         if names.plain(given) in self.names and given not in (self.table.header or ()):
             return self.names.index(names.plain(given))
@@ -56,7 +70,8 @@ class Columns:
     def find(self, role: str, option: str = "") -> int | None:
         if (chosen := self._chosen(option)) is not None:
             return chosen
-        found = names.find(self.names, role)
+        ignored = self.ignored()
+        found = names.find(["" if i in ignored else name for i, name in enumerate(self.names)], role)
         if len(found) > 1 and option:
             raise self.refuse(
                 f"{' and '.join(map(self.table.title, found))} could each be the {option}. Add ,{option}=COLUMN."
@@ -64,12 +79,17 @@ class Columns:
         return found[0] if found else None
 
     def _next_unnamed(self) -> int | None:
-        taken = {*self._roles, *map(self._chosen, COLUMNS)}
+        taken = {*self._roles, *(column for option in (*COLUMNS, "ignore") for column in self._listed(option))}
         return next((column for column in self._unnamed if column not in taken), None)
 
     def need(self, option: str, description: str, *roles: str) -> int:
         """The first of the roles that has a column."""
         for column in (*(self.find(role, option) for role in roles), self._next_unnamed()):
+            if column is not None and not any(map(cells.is_number, self.table.texts(column)[:SAMPLE])):
+                raise self.refuse(
+                    f"{self.table.title(column)} should be the {description}, but holds no numbers. "
+                    "Check that the header has one name for each column."
+                )
             if column is not None:
                 return self.use(column, description)
         listed = ", ".join(self.table.header or ())[:200]
@@ -88,22 +108,25 @@ class Columns:
         present = [
             probe for probe in ("hubble", "sn") if (i := self.find(probe)) is not None and self.table.is_numeric(i)
         ]
-        if (
-            self.labels() is not None
-            or "kind" in self.options
-            or any(self.find(kind) is not None for kind in names.KINDS)
-        ):
+        kinds = {kind for kind in names.KINDS if self.find(kind) is not None}
+        if kinds == {"f_sigma8"} and "kind" not in self.options:
+            present.append("growth")
+        elif kinds or "kind" in self.options or (self.labels() is not None and not present):
             present.append("bao")
         if len(present) != 1:
             raise InputError(
                 f"{self.table.path} does not say what it measures. Write hubble:PATH for H(z), sn:PATH for supernovae, "
-                "or bao:PATH,kind=DH_over_rs (or another kind) for BAO."
+                "growth:PATH for f sigma8, or bao:PATH,kind=DH_over_rs (or another kind) for BAO."
             )
         return present[0]
 
     def measurement(self, column: int, stems: str, unit: str, blanks: bool = False) -> tuple[Array, Errors]:
         """The values in a column, and their errors, whose names may hold the column's or one of `stems`."""
         values, in_cells = self.table.numbers(column, blanks, unit)
+        self.values.append(column)
+        if len(several := self._listed("sigma")) > 1:
+            total = np.linalg.norm([self._error(one, "total", "both", blanks, unit, values) for one in several], axis=0)
+            return values, Errors(total, total)
         chosen = self._chosen("sigma")
         if chosen is None and in_cells.any():
             self._roles[column] += " and its error"
@@ -111,6 +134,10 @@ class Columns:
         if chosen is None:
             chosen = self._next_unnamed()
         found = {("total", "both"): chosen} if chosen is not None else self._error_columns(column, stems)
+        if ("final", "both") in found:
+            superseded = found.pop(("total", "both"), None)
+            self._roles |= {} if superseded is None else {superseded: "superseded"}
+            found["total", "both"] = found.pop(("final", "both"))
         parts: dict[str, Array] = {}
         for part in ("total", "stat", "sys"):
             sides = [side for side in ("both", "up", "down") if (part, side) in found]
@@ -146,7 +173,9 @@ class Columns:
         for pattern, among in ((f"{self.names[column] or stems}|{stems}", range(len(self.names))), ("", near)):
             fresh: dict[tuple[str, str], int] = {}
             for i in among:
-                role = None if i in self._roles or i in values else names.error_role(self.names[i], pattern)
+                role = (
+                    None if i in (*self._roles, *values, *self.ignored()) else names.error_role(self.names[i], pattern)
+                )
                 if role and role not in found and fresh.setdefault(role, i) != i:
                     both = f"{self.table.title(fresh[role])} and {self.table.title(i)}"
                     raise self.refuse(f"{both} could each be the error. Add ,sigma=COLUMN.")

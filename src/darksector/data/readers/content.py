@@ -5,7 +5,7 @@ import zlib
 from pathlib import Path
 
 from astropy.utils.data import get_readable_fileobj
-from charset_normalizer import from_bytes
+from bs4 import UnicodeDammit
 
 from ...errors import InputError
 
@@ -29,8 +29,6 @@ def content(path: Path, limit: int) -> bytes:
     return found
 
 
-def text(path: Path, found: bytes) -> str:
-    decoded = from_bytes(found, cp_isolation=["ascii", "utf_8", "utf_16", "utf_32", "cp1252"]).best()
-    if decoded is None:
-        raise InputError(f"{path} is not text. Save it as CSV, plain text, ECSV or FITS.")
-    return str(decoded)
+def text(found: bytes) -> str:
+    """By its byte-order mark, or as UTF-8, or else as Windows-1252."""
+    return UnicodeDammit(found, user_encodings=["utf-8", "windows-1252", "latin-1"]).unicode_markup or ""

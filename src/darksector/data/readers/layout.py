@@ -29,7 +29,7 @@ def _line(number: int, raw: str) -> _Line:
     """A line without the marks of a comment, of SNANA, or of LaTeX."""
     line = cells.tidy(re.sub(r"[^\S\t]", " ", raw) if not raw.isascii() else raw).strip(" \ufeff")
     if _COMMENT.match(line):
-        return _Line(number, line.lstrip("#%\t "), True)
+        return _Line(number, line.lstrip("#%\t ").removeprefix("VARNAMES:"), True)
     return _Line(number, re.sub(r"^(?:SN|VARNAMES|ROW):\s|\s#\s.*|\\\\(?:\[.*\])?\s*(?:%.*)?$", "", line), False)
 
 
@@ -111,6 +111,7 @@ class Layout:
         for line in [line for line in self.lines[: 10 * SAMPLE] if line.number < before]:
             score, header = self._as_header(line)
             prose = len(header) > max(map(len, rows)) + 1 and (line.comment or self.separator == " ") and score < 4
+            prose |= line.text.endswith(".") and len(line.text.split()) > 2 * width
             if score >= 1 + line.comment and len(header) > 1 and not prose:
                 best = max(best, (score, line.number, header))
         _, number, header = best

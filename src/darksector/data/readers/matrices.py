@@ -33,10 +33,8 @@ def total_covariance(options: Mapping[str, str], errors: Errors, plausible: Arra
     path = Path(options[option]).expanduser()
     matrix, packed = _read(path, plausible.shape[1])
     try:
-        if packed or option == "invcov":
-            if packed and option in ("sys", "total"):
-                raise InputError("This is DES's format, which holds an inverse total covariance. Give it as cov=.")
-            return inverse(matrix), f"{path.name}: the inverse of the total covariance"
+        if option == "invcov" or (packed and option == "cov" and _looks_inverted(matrix, errors, plausible)):
+            return inverted(matrix, plausible), f"{path.name}: the inverse of the total covariance"
         if option == "sys":
             if errors.statistical is None:
                 raise InputError("sys= adds the table's errors, and it has none. Name them with sigma=, or use total=.")
@@ -49,16 +47,35 @@ def total_covariance(options: Mapping[str, str], errors: Errors, plausible: Arra
     return matrix, f"{path.name}: the total covariance"
 
 
+def _is_plausible(variance: Array, plausible: Array) -> bool:
+    return bool(np.mean((plausible[0] ** 2 < variance) & (variance < plausible[1] ** 2)) >= 0.5)
+
+
+def _looks_inverted(matrix: Array, errors: Errors, plausible: Array) -> bool:
+    """Whether its diagonal is nearer to the inverse of the table's variances, or of usual ones, than to them."""
+    listed = errors.total if errors.total is not None and errors.total.all() else np.sqrt(plausible[0] * plausible[1])
+    with np.errstate(all="ignore"):
+        ln_diagonal, ln_listed = np.median(np.log(np.diagonal(matrix))), 2 * np.median(np.log(listed))
+    return bool(abs(ln_diagonal + ln_listed) < abs(ln_diagonal - ln_listed))
+
+
+def inverted(precision: Array, plausible: Array) -> Array:
+    cov = inverse(precision)
+    if not _is_plausible(np.diagonal(cov), plausible * [[0.1], [1.5]]):
+        sigma = np.median(np.sqrt(np.diagonal(cov)))
+        raise InputError(f"Inverted, it gives errors near {sigma:.3g}, so it may be no inverse. {SETTLE}")
+    return cov
+
+
 def _check_total(matrix: Array, errors: Errors, plausible: Array) -> None:
     """Refuse a matrix that may be something other than the total covariance."""
     sigma = np.sqrt(np.abs(np.diagonal(matrix)))
-    listed = [one for one in errors if one is not None and one.any()]
+    listed = [one for one in errors if one is not None and np.any(one > plausible[0] / 2)]  # not placeholders
     if any(np.allclose(sigma, one, rtol=0.05, atol=0) for one in listed):
         return
     if not np.all(sigma > 0):
         raise InputError(f"Its diagonal has a zero, so it may hold systematics alone. {SETTLE}")
-    low, high = plausible
-    if np.mean((low < sigma) & (sigma < high)) < 0.5:
+    if not _is_plausible(sigma**2, plausible):
         raise InputError(f"Its diagonal gives errors near {np.median(sigma):.3g}, so it may be an inverse. {SETTLE}")
     if listed:
         try:  # a total holds the statistical errors, and something positive
@@ -70,14 +87,14 @@ def _check_total(matrix: Array, errors: Errors, plausible: Array) -> None:
 
 
 def _read(path: Path, rows: int) -> tuple[Array, bool]:
-    """The matrix, and whether it came in DES's packing of an inverse."""
+    """The matrix, and whether it came in SNANA's packing, which holds totals, systematics and inverses alike."""
     check_matrix_size(rows)
     limit = 50_000_000 + BYTES_PER_ENTRY * rows**2
     found, packed = content(path, limit), False
     if found.startswith((b"\x93NUMPY", b"PK\x03\x04")):
         values, packed = _binary(path, found, limit)
     else:
-        found, written = b"", text(path, found)
+        found, written = b"", text(found)
         values = _listed(path, written, rows)
     if values.size != rows**2:
         size = int(np.sqrt(values.size))
@@ -122,8 +139,10 @@ def _listed(path: Path, written: str, rows: int) -> Array:
         written = "\n" * title[0].count("\n") + written[title.end() :]
     for comma in (" ", ".") if "," in written and "." not in written else (" ",):
         values = _floats(path, written.replace(",", comma))
-        if len(values) > 1 and len(values) == 1 + values[0] ** 2:
-            values = values[1:]
+        for stated in (1, 2):  # N, or N N
+            if len(values) > stated and len(values) == stated + values[0] * values[stated - 1]:
+                values = values[stated:]
+                break
         if len(values) == rows**2:
             break
     return values

@@ -13,6 +13,10 @@ KINDS = {
     "Hz_rs": "hz?(?:times)?r(?:d|s|drag)",
     "rs_over_DV": "r(?:d|s|drag)(?:over)?dv",
     "F_AP": "fap|dm(?:over)?dh",
+    "DH_over_DM": "dh(?:over)?dm",
+    "theta_BAO": "theta(?:bao)?",
+    "f_sigma8": "fs(?:ig(?:ma)?)?8z?",
+    "f_sigma_s8": "fs(?:ig(?:ma)?)?s8",
 }
 
 # For each role, patterns from the most preferred to the least.
@@ -24,6 +28,9 @@ ROLES = {
     "value": ("value|val|valueatz|measurement|mean|dist",),
     "kind": ("kind|quantity|observable|type", "number|code"),
     "survey": ("idsurvey|survey",),
+    "growth": (KINDS["f_sigma8"],),
+    "omega_m_fid": ("om(?:ega)?m?0?(?:fid(?:ucial)?|ref)?|fid(?:ucial)?om(?:ega)?m?0?",),
+    "method": ("methods?|technique|probe|type",),
     "tracer": ("tracers?", "sample"),
     "correlation": ("rho|corr|correlation|r|(?:r|rho|corr)(?:mh|dmdh)",),
     **{kind: (pattern,) for kind, pattern in KINDS.items()},
@@ -31,11 +38,12 @@ ROLES = {
 MEASURED = ("hubble", "sn", "value", *KINDS)
 
 _ERROR = "sigma|sig|errors?|err|uncertainty|unc|std|stddev|sd|delta|1sigma|tot|total"
-_PARTS = {"stat": "stat(?:istical)?", "sys": "sys(?:t|tematics?)?"}
+FINAL = "final|renorm"  # an error that supersedes the plain one
+_PARTS = {"stat": "stat(?:istical)?", "sys": "s[yi]s(?:t|tematics?)?"}
 _SIDES = {"up": "plus|up|upper|hi|high|pos", "down": "minus|down|low|lower|lo|neg"}
-_WORDS = f"(?:{'|'.join([_ERROR, *_PARTS.values(), *_SIDES.values(), 'of', 'on', 'in'])})*"
+_WORDS = f"(?:{'|'.join([_ERROR, *_PARTS.values(), *_SIDES.values(), FINAL, 'of', 'on', 'in'])})*"
 
-UNIT = re.compile(r"[\[(]\s*(?:km|mag\b|mpc|1/|-\s*[\])]).*|\bkm\b.*", re.IGNORECASE)
+UNIT = re.compile(r"[\[(]\s*(?:km|mag\b|mpc|1/|-\s*[\])]).*|(?<![a-z])km(?![a-z]).*", re.IGNORECASE)
 
 
 def plain(name: str) -> str:
@@ -57,7 +65,12 @@ def kind_of(label: str) -> str | None:
     """The kind of BAO measurement that a cell names."""
     name = plain(label).removeprefix("bao")
     return next(
-        (kind for kind, pattern in KINDS.items() if re.fullmatch(pattern, name) or name == kind[:2].lower()), None
+        (
+            kind
+            for kind, pattern in KINDS.items()
+            if re.fullmatch(pattern, name) or (name == kind[:2].lower() and kind[2] == "_")
+        ),
+        None,
     )
 
 
@@ -69,8 +82,14 @@ def error_role(name: str, stems: str) -> tuple[str, str] | None:
     words = match["before"] + match["after"] if match else ""
     if not re.search("|".join([_ERROR, *_PARTS.values()]), words):
         return None
-    part = next((part for part, pattern in _PARTS.items() if re.search(pattern, words)), "total")
+    part = next((part for part, pattern in (_PARTS | {"final": FINAL}).items() if re.search(pattern, words)), "total")
     return part, next((side for side, pattern in _SIDES.items() if re.search(pattern, words)), "both")
+
+
+def subject_of_error(name: str) -> str | None:
+    """For a plain name that looks like that of an error, what is left of it without the words that say so."""
+    words = f"uncertainty|errors?|err|sigma|{'|'.join(_PARTS.values())}"
+    return re.sub(words, "", name) if re.search(words, name) and not kind_of(name) else None
 
 
 def recognised(names: Sequence[str]) -> int:

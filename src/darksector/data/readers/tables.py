@@ -22,6 +22,7 @@ class Table:
     lines: Sequence[int] | None  # None in a format that has no lines
     notes: list[str]
     units: Mapping[int, Any] = field(default_factory=dict)  # Astropy's, for the columns that state one
+    precision: Array | None = None  # the inverse covariance, in a format that holds it too
 
     @property
     def width(self) -> int:
