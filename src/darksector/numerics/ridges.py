@@ -1,8 +1,10 @@
 """Sampling a posterior that has one peak, on a ridge that may be long and curved.
 
-Overlapping Gaussian windows on one variable add up to 1, so they cut the posterior into pieces with no loss.
+Overlapping Gaussian windows on one variable, each divided by their sum, cut the posterior into pieces with no loss.
 Each piece is short enough to be nearly Gaussian, and has a peak and a Laplace approximation of its own.
 """
+
+from collections.abc import Callable
 
 import numpy as np
 from scipy.special import ndtr
@@ -13,7 +15,7 @@ from .importance import Mixture, Refined, refine
 from .laplace import GOOD, PILOT, Laplace
 from .weights import normalised, resample
 
-WIDTH, SPACING = 0.4, 0.6  # of the windows, in standard deviations of their variable; their sum ripples by 3e-4
+WIDTH, SPACING = 0.4, 0.6  # of the windows, in standard deviations of their variable
 FARTHEST = 40  # windows on each side
 DEPTH = 9.0  # e-folds below the highest piece at which a side ends
 
@@ -27,15 +29,19 @@ def _most_curved(peak: Peaks, residuals: Residuals, candidates: int) -> int:
     return int(np.argmax(np.nan_to_num(sigma * bend)))
 
 
-def _pieces(peak: Peaks, residuals: Residuals, variable: int) -> tuple[Peaks, Residuals]:
-    """The peak under each window, found by stepping along the ridge both ways; and the residuals with the window's."""
+def _pieces(peak: Peaks, residuals: Residuals, variable: int) -> tuple[Peaks, Residuals, Callable[[Array], Array]]:
+    """The peak under each window, found by stepping along the ridge both ways; the residuals with the window's;
+    and the log of the windows' sum at any points, which falls where a side ends, as it may at a cliff.
+    """
     cov = peak.spread[0] @ peak.spread[0, variable]
     sigma = np.sqrt(cov[variable])
 
+    def offsets(u: Array, numbers: Array) -> Array:
+        return ((u[:, variable] - peak.u[0, variable]) / sigma - SPACING * numbers) / WIDTH
+
     def windowed(numbers: Array) -> Residuals:
         def with_window(u: Array, labels: Array) -> Array:
-            window = ((u[:, variable] - peak.u[0, variable]) / sigma - SPACING * numbers[labels]) / WIDTH
-            return np.column_stack([residuals(u, np.zeros_like(labels)), window])
+            return np.column_stack([residuals(u, np.zeros_like(labels)), offsets(u, numbers[labels])])
 
         return with_window
 
@@ -49,8 +55,12 @@ def _pieces(peak: Peaks, residuals: Residuals, variable: int) -> tuple[Peaks, Re
         sides, u, stride = sides[alive], next_ones.u[alive], (next_ones.u - u)[alive]
         if not alive.any():
             break
-    numbers = sorted(found)
-    return Peaks.joined([found[number] for number in numbers]), windowed(np.array(numbers))
+    numbers = np.array(sorted(found))
+
+    def ln_sum(u: Array) -> Array:
+        return np.log(np.exp(-(offsets(u, numbers[:, None]) ** 2) / 2).sum(axis=0) + 1e-300)
+
+    return Peaks.joined([found[number] for number in numbers.tolist()]), windowed(numbers), ln_sum
 
 
 def sample_ridge(plain: Laplace, candidates: int, draws: int, rng: np.random.Generator) -> Refined:
@@ -59,13 +69,13 @@ def sample_ridge(plain: Laplace, candidates: int, draws: int, rng: np.random.Gen
     The windows are on one of the first `candidates` variables, and are left out if the peak is Gaussian enough.
     Only the directions that the data narrow are adapted; in the rest, the posterior is the prior.
     """
-    laplace, ln_parts = plain, plain.peaks.ln_evidence
+    laplace, ln_parts, ln_sum = plain, plain.peaks.ln_evidence, None
     if plain.efficiency < GOOD and candidates:
         with np.errstate(all="ignore"):
-            peaks, residuals = _pieces(
+            peaks, residuals, ln_sum = _pieces(
                 plain.peaks, plain.residuals, _most_curved(plain.peaks, plain.residuals, candidates)
             )
-        ln_parts = peaks.ln_evidence + np.log(SPACING / WIDTH / np.sqrt(2 * np.pi))
+        ln_parts = peaks.ln_evidence
         laplace = Laplace.fitted(peaks, residuals, resample(normalised(ln_parts), PILOT, rng), rng)
     spread, offered = laplace.peaks.spread[np.argmax(ln_parts)], normalised(0.8 * ln_parts).clip(1e-300)
     variances, axes = np.linalg.eigh(spread.T @ spread)
@@ -78,6 +88,7 @@ def sample_ridge(plain: Laplace, candidates: int, draws: int, rng: np.random.Gen
         labels = np.searchsorted(np.cumsum(offered)[:-1], ndtr(x[:, -1]))
         order, rest = np.argsort(labels), rng.standard_normal((len(x), size - informed))
         u, ln_density = laplace.evaluate(labels[order], (np.hstack([x[:, :informed], rest]) @ axes.T)[order])
+        ln_density = ln_density - ln_sum(u) if ln_sum else ln_density
         back, squares = np.argsort(order), np.einsum("ij,ij->i", rest, rest) - label_axis * x[:, -1] ** 2
         return u[back], ln_density[back] + ln_heights[labels] + squares / 2
 
