@@ -111,6 +111,15 @@ def test_version_1_files_open(name):
     assert loaded.data[0].name in repr(loaded)
 
 
+@pytest.mark.parametrize("name", ["curved", "function", "model"])
+def test_version_2_files_open(name):
+    loaded, then = ds.Posterior.load(SAVED / f"v2-{name}.npz"), json.loads((SAVED / "v2.json").read_text())[name]
+    for quantity, columns in then.items():
+        band = loaded.band(quantity, Z)
+        assert_allclose([getattr(band, column) for column in COLUMNS], columns, rtol=1e-5, atol=1e-7)
+    assert loaded.data[0].name in repr(loaded)
+
+
 def test_an_interrupted_save_keeps_the_old_file(posterior, tmp_path, monkeypatch):
     def interrupted(file, **_):
         file.write(b"half")
