@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint benchmarks
+.PHONY: demo test lint benchmarks floors
 
 demo: .venv/.core
 	$(BIN)/darksector reconstruct
@@ -25,3 +25,10 @@ benchmarks: .venv/.benchmarks
 .venv/.test .venv/.lint .venv/.benchmarks: .venv/.%: .venv/.core
 	$(BIN)/pip install --quiet --editable ".[$*]"
 	touch $@
+
+# The tests, on the lowest version that is declared of each dependency.
+floors: .venv/.core
+	$(BIN)/pip install --quiet uv
+	$(BIN)/uv venv --quiet --clear .venv/floors
+	$(BIN)/uv pip install --quiet --python .venv/floors --resolution lowest-direct --editable ".[test]"
+	.venv/floors/bin/pytest -q -n 2

@@ -13,13 +13,17 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import peers
-from darksector.engines.analysis import Analysis
+from codes import CODES
 
 import darksector as ds
-from darksector.likelihood.joint import Likelihood
+from darksector.analysis import Analysis
+from darksector.likelihood.joint import Likelihood, grid_for
+from darksector.likelihood.space import Space
 from darksector.numerics.kernels import KERNELS
+from darksector.numerics.threads import one_thread
 
 PAPER_DATA = ("cc31", "pantheon+", "desi-dr2")
+EARLY = "desi-dr2 cmb pantheon+"
 
 
 def row(what, ours, peer="", ratio=None):
@@ -69,6 +73,8 @@ def main_job():
     fit = "ds.reconstruct(ds.load())"
     fresh("Default reconstruction in Python, loading included", "", fit, 7)
     fresh("The same, with five bands at 101 redshifts", "", f"{fit}.bands(['H', 'q', 'w_de', 'w_dm', 'Q'])", 7)
+    fresh(f"Reconstruction of `{EARLY}` in Python", "", f"ds.reconstruct({EARLY.split()})", 7)
+    fresh("The same, with `desi-growth`", "", f"ds.reconstruct({[*EARLY.split(), 'desi-growth']})", 7)
     for words in (
         "reconstruct --json",
         "reconstruct",
@@ -78,18 +84,20 @@ def main_job():
         command(words, 5)
     command("reconstruct --kernel matern72 --json", 3)
     data = ds.load()
-    likelihood, omega_m = Likelihood(data), np.linspace(0.25, 0.35, 100_000)[:, None]
-    ln_E = np.log(omega_m * ((1 + likelihood.z) ** 3 - 1) + 1) / 2
-    ours = seconds(lambda: likelihood.chi2(ln_E, 70, -19.35, 145), 7) / len(ln_E)
+    space = Space(Likelihood(data, grid_for(data)), ds.model("lcdm"), {})
+    points = 0.1 * np.random.default_rng(0).standard_normal((50_000, len(space.names)))
+    with one_thread():  # as in every fit
+        ours = seconds(lambda: space.chi2(points), 7) / len(points)
+    omega_m = np.linspace(0.25, 0.35, 1000)[:, None]
     dense = peers.DenseLikelihood(data)
-    E = np.sqrt(omega_m[::100] * ((1 + dense.z) ** 3 - 1) + 1)
+    E = np.sqrt(omega_m * ((1 + dense.z) ** 3 - 1) + 1)
     for how, work in (
         ("one at a time", lambda: [dense(one, 70, 145) for one in E]),
         ("batched", lambda: dense(E, 70, 145)),
     ):
         peer = seconds(work, 3) / len(E)
         row(
-            "Likelihood, for each point",
+            "From parameters to χ², for each point",
             f"{1e6 * ours:.2f} us",
             f"dense NumPy, {how}: {1e6 * peer:.0f} us",
             peer / ours,
@@ -135,6 +143,25 @@ def sampling():
     command("compare --json")
 
 
+def models():
+    data = "desi-dr2 cmb-desi pantheon+"
+    fresh(f"w0-wa and LCDM on `{data}` in Python", f"data = ds.load({data.split()})", "ds.compare(data, 'cpl')", 7)
+    rivals = "compare desi-dr2 cmb des-dovekie --model cpl --model gp:w_de --model gp:w_dm --model gp:xi"
+    command(f"{rivals} --json", 3)
+    command(rivals)
+    command("robustness desi-dr2 cmb des-dovekie --json")
+
+
+def codes():
+    with peers.one_core():
+        ours = command("compare desi-dr2 cmb-desi pantheon+ --model cpl --json", 5)
+        for code in CODES:
+            elapsed, _, output = process(str(Path(__file__).with_name("codes.py").resolve()), code)
+            row(
+                "The same, on one core", f"{ours:.3g} s", f"{code}: {elapsed:.0f} s, {output[-1]} draws", elapsed / ours
+            )
+
+
 def networks():
     for name in ("cc34", "pantheon+"):
         with peers.one_core():
@@ -154,8 +181,9 @@ def networks():
 
 def mocks():
     fresh("1,000 mocks in Python, one core", "", "ds.calibrate(ds.load())")
-    for words in ("calibrate", "significance", "significance cc31 pantheon+ --recipe dm-eos", "consistency"):
+    for words in ("calibrate", f"calibrate {EARLY}", "significance", f"significance {EARLY} --model gp:w_de"):
         command(f"{words} --json")
+    command("consistency --json")
 
 
 def large():
@@ -172,6 +200,15 @@ def large():
             f"ds.survey('sn', (0.02, 1.5), 0.15, size={size}, modes=lambda z: 0.002 * np.cos(np.outer(z, range(50))))"
         )
         fresh(f"{size:,} supernovae, diagonal plus rank 50, mock included", "", f"ds.reconstruct({survey}).band('q')")
+    plain = f"ds.Supernovae((one := {survey}).z, one.value, one.sigma)"
+    fresh(
+        "Checking those for overlap with Pantheon+",
+        f"both = ds.load('pantheon+')[0], {plain}",
+        "ds.load(both)",
+    )
+    rulers = "ds.survey('bao', np.linspace(0.1, 2.3, 5000), 0.05)"
+    fresh("5,000 BAO rows", f"rulers = {rulers}", "ds.reconstruct(rulers).band('q')")
+    fresh("`matern32` with 200,000 draws", "", "ds.reconstruct(ds.load(), kernel='matern32', draws=200_000)")
 
 
 def files():
@@ -184,11 +221,11 @@ def files():
             matrix.write_text(f"{rows}\n" + "".join(("%.8f\n" * rows) % tuple(line) for line in cov.tolist()))
             size = f"{matrix.stat().st_size / 1e6:.0f} MB"
             fresh(f"Reading a text covariance of {size}", "", f"ds.load({f'{table},cov={matrix}'!r})")
-        z = np.linspace(0.02, 2, 500_000)
+        z = np.linspace(0.02, 2, 1_000_000)
         np.savetxt(
             table, np.column_stack([z, ds.survey("sn", z, 0.1).value, 0 * z + 0.1]), "%.6f", ",", header="z,mag,err"
         )
-        fresh("Reading a CSV table of 500,000 rows", "", f"ds.load({str(table)!r})")
+        fresh("Reading a CSV table of 1,000,000 rows", "", f"ds.load({str(table)!r})")
 
 
 def papers():
@@ -196,7 +233,10 @@ def papers():
         command(f"reproduce {words}")
 
 
-PARTS = {part.__name__: part for part in (main_job, regression, sampling, networks, mocks, large, files, papers)}
+PARTS = {
+    part.__name__: part
+    for part in (main_job, models, codes, regression, sampling, networks, mocks, large, files, papers)
+}
 
 if __name__ == "__main__":
     chosen = [PARTS[name] for name in sys.argv[1:] or PARTS]
