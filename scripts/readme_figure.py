@@ -6,9 +6,8 @@ import darksector as ds
 from darksector.plots.style import journal, panels
 
 if __name__ == "__main__":
-    posterior = ds.reconstruct(ds.load())
     with journal():
         figure, axes = panels(1, 3)
-        for name, ax in zip(("H", "w_dm", "Q"), axes.flat, strict=True):
-            posterior.plot(name, ax=ax)
+        for name, ax in zip(("w_de", "w_dm", "xi"), axes.flat, strict=True):
+            ds.reconstruct(["desi-dr2", "cmb", "des-dovekie"], function=name).plot(name, ax=ax)
         figure.savefig(Path(__file__).parents[1] / "docs" / "figure.png", dpi=140)

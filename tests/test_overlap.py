@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import darksector as ds
@@ -36,6 +36,7 @@ def test_a_bundled_set_is_recognised_however_it_is_written(tmp_path_factory, nam
 
 @settings(max_examples=40)
 @given(st.sampled_from(SETS), st.integers(0, 10**6))
+@example("cc", 681838)  # with a negative H
 def test_independent_mocks_are_never_the_same(name, seed):
     (first,), (second,) = ds.mock(name, seed=seed), ds.mock(name, seed=seed + 1)
     assert common(first, second) is None

@@ -35,7 +35,7 @@ def packed(name, matrix):
         ("z mu err err_sys2\n" + CANDLES.format(*["0.1 0.08"] * 3), "t", r"err_sys2.*sigma=COLUMN\+COLUMN"),
         ("z mu err\n" + CANDLES.format(*[0.0001] * 3), "t", "placeholder"),
         ("0.1 0.45 0.05\n0.6 0.44 0.04\n1.4 0.40 0.09\n", "sn:t", "Hubble diagram"),
-        ("z mu err\n" + CANDLES.format(*SIGMA) * 3 + "2.82 358.08 1.29\n", "t", "line 11.*Hubble diagram"),
+        ("z mu err\n" + CANDLES.format(*SIGMA) * 3 + "0.94 119.36 0.43\n", "t", "line 11.*Hubble diagram"),
         ("0.2 76 5 0.9 117 11\n0.6 97 7 1.2 139 16\n", "hubble:t", "second table"),
         ("z value err kind\n0.3 8.1 0.2 DV_over_rs\n0.5 1900 30 DV_over_rs\n", "t", "r_d_fid"),
         ("z DM/rd err rd_fid\n0.5 13.4 0.2 147.8\n", "t", "fiducial value"),

@@ -72,6 +72,7 @@ def test_a_free_function_has_power_against_evolution_and_none_against_lcdm():
     assert power[1].value < 0.25
 
 
+@pytest.mark.filterwarnings("ignore:.*fitted poorly")
 def test_robustness_names_a_planted_offset(tmp_path):
     rulers, early, candles = ds.mock(DATA, noise=False)
     data = rulers, early, candles.replacing(value=candles.value + 0.15 * (candles.z < 0.1))

@@ -80,7 +80,8 @@ def _rebinned(first: DataSet, second: DataSet) -> Match | None:
     if first.probe == "bao" or not np.allclose(first.z, second.z, atol=0.002):
         return None
     chi2 = max(np.sum(a.noise.whiten(a.residual(b.value)[:, None]) ** 2) for a, b in ((first, second), (second, first)))
-    scatters = np.std(np.diff(first.value - first.forms()[0].usual) / first.sigma[1:]) > 0.1
+    form = first.forms()[0]
+    scatters = np.std(np.diff(form.value - form.usual) / form.sigma[1:]) > 0.1
     rows = np.arange(len(first))
     return Match(rows, rows, False) if scatters and chdtr(len(first) - 1, chi2) < FEW else None
 

@@ -106,7 +106,7 @@ class Model(Frozen, Hypothesis):
         known = {**self._defaults, **SHARED}
         for name in (*self.values, *self._priors, *(n for f in self.derived.values() for n in arguments(f, 0))):
             choose(name, known, f"parameter of {self.name}")
-        if taken := self.derived.keys() & {*known, *PARAMETERS}:
+        if taken := self.derived.keys() & {*known, *DENSITIES, "ombch2", "h_r_d", "w_de"}:
             raise InputError(f"{min(taken)} is a parameter already. Give the derived one another name.")
 
     @classmethod

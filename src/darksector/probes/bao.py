@@ -120,7 +120,8 @@ class BAO(DataSet):
 
     def forms(self) -> list[Form]:
         """The logarithms of D_M, D_H and D_V over r_d, of their ratio, and of f sigma8."""
-        ln_value, ln_usual, found = np.log(self.value), np.log(self._usual()), dict[str, list[Form]]()
+        ln_value = np.log(np.where(self.value > 0, self.value, np.nan))  # noise can make a growth rate negative
+        ln_usual, found = np.log(self._usual()), dict[str, list[Form]]()
         for kind in np.unique(self.kind).tolist():
             rows, (transverse, radial, factor, grows, _) = np.flatnonzero(self.kind == kind), OBSERVABLES[kind]
             power = 1 if grows else transverse + radial or transverse
