@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from scipy.special import ndtri
@@ -22,12 +23,14 @@ UNPHYSICAL = -1e29  # the ln L that stands for none; anesthetic drops points at 
 def nested(space: Space, job: Job, live: int, draws: int, rng: np.random.Generator) -> tuple[Refined, Array, list[str]]:
     """The draws, the nested run's dead points, and any doubts."""
 
-    def report(share: float) -> None:
-        job.runner.report(f"sampling {space.hypothesis.name}", share, 1.0)
+    def report(stage: int, share: float) -> None:
+        job.runner.report(f"sampling {space.hypothesis.name}", stage + share, 3)
 
-    u, weights, dead, (rough, error) = _explore(space, live, rng, lambda share: report(share / 2))
-    mixture = Mixture.around(u, weights, rng, effective_size(weights))
-    found = refine(posterior_of(space), mixture, draws, rng, 150, lambda share: report((1 + share) / 2))
+    u, weights, dead, (rough, error) = _explore(space, live, rng, partial(report, 0))
+    for stage in (1, 2):  # so short a run leaves out some tails, which a first refinement finds for the second
+        mixture = Mixture.around(u, weights, rng, effective_size(weights))
+        found = refine(posterior_of(space), mixture, draws, rng, 75, partial(report, stage))
+        u, weights = found.points, found.weights
     doubts = []
     if found.effective < draws / 10:
         doubts.append(
