@@ -23,7 +23,8 @@ HEIGHTS = {"w_dm": (-2.0, 2.0), "w_de": (-3.0, 1.0), "xi": (-2.0, 2.0), "rho_de"
 
 @dataclass(frozen=True)
 class Nodes(Sampled):
-    """`nodes` is their number, to be spread evenly in z over the data, or their redshifts.
+    """`nodes` is their number, to be spread evenly in z over the data, or their redshifts. Those of rho_de
+    are spread in ln(1+z), after one more at z = 0.
 
     `heights` is the range of their uniform prior. `length` is that of the Gaussian process that joins
     them; by default it is 4/3 of their spacing.
@@ -50,7 +51,12 @@ class Nodes(Sampled):
         return max(reach(data), 0.05)
 
     def _curve(self, data: Data) -> NodeCurve:
-        at = np.linspace(0, self.reach(data), self.nodes) if isinstance(self.nodes, int) else np.array(self.nodes)
+        if not isinstance(self.nodes, int):
+            at = np.array(self.nodes)
+        elif self.function == "rho_de":  # known today, and best measured soon before
+            at = np.expm1(np.linspace(0, np.log1p(self.reach(data)), self.nodes + 1))
+        else:
+            at = np.linspace(0, self.reach(data), self.nodes)
         length = self.length or (4 / 3 * float(np.diff(at).mean()) if len(at) > 1 else 1.0)
         fades = max(at[-1], reach(data), JOIN) if grid_for(data).tail else None
         return NodeCurve(self.function, tuple(at.tolist()), self.join if len(at) > 1 else "bins", length, fades)
