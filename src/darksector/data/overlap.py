@@ -75,12 +75,12 @@ def _in_one_form(a: Form, b: Form) -> Match | None:
 
 def _rebinned(first: DataSet, second: DataSet) -> Match | None:
     """Binned samples at the same redshifts, whose whole difference is far within the errors of either."""
-    if not (10 < len(first) == len(second) <= BINNED and type(first) is type(second) and first.forms()):
+    if not (10 < len(first) == len(second) <= BINNED and type(first) is type(second) and (forms := first.forms())):
         return None
     if first.probe == "bao" or not np.allclose(first.z, second.z, atol=0.002):
         return None
     chi2 = max(np.sum(a.noise.whiten(a.residual(b.value)[:, None]) ** 2) for a, b in ((first, second), (second, first)))
-    form = first.forms()[0]
+    form = forms[0]
     scatters = np.std(np.diff(form.value - form.usual) / form.sigma[1:]) > 0.1
     rows = np.arange(len(first))
     return Match(rows, rows, False) if scatters and chdtr(len(first) - 1, chi2) < FEW else None
@@ -95,5 +95,5 @@ def common(first: DataSet, second: DataSet) -> Match | None:
     matches = [m for form in first.forms() if form.name in others and (m := _in_one_form(form, others[form.name]))]
     if not matches:
         return _rebinned(first, second)
-    rows = (np.unique(np.concatenate(side)) for side in list(zip(*matches, strict=True))[:2])
-    return Match(next(rows), next(rows), any(match.exact for match in matches))
+    firsts, seconds, exact = zip(*matches, strict=True)
+    return Match(np.unique(np.concatenate(firsts)), np.unique(np.concatenate(seconds)), any(exact))

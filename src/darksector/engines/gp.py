@@ -69,7 +69,7 @@ class Climbed:
     def chi2(self) -> float:
         """At the best peak, with normal priors counted."""
         u, residuals = self.peaks.u[self.best, : self.split], self.peaks.residuals[[self.best]]
-        return float(self.space.misfit(residuals)[0] + np.sum(u[self.space.measured] ** 2))
+        return float(self.space.misfit(residuals)[0] + self.space.prior_chi2(u))
 
     @property
     def ln_evidence(self) -> float:

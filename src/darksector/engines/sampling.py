@@ -92,7 +92,7 @@ class Sampled(Engine):
             if not (better := _better_grid(space, job, checked)):
                 break
             space = self.space(job, better)
-        leading = u[np.argsort(space.chi2(u) + np.sum(u[:, space.measured] ** 2, axis=1))[:40]]
+        leading = u[np.argsort(space.chi2(u) + space.prior_chi2(u))[:40]]
         best, _ = _lowest(space, leading[:4], leading, job)
         outcome = Outcome(job, space, Sample(np.vstack([best, u]), np.append(0.0, counts)))
         model = self.hypothesis(job)
@@ -159,7 +159,7 @@ def _lowest(space: Space, starts: Array, others: Array | None = None, job: Job |
         chi2 = np.maximum(space.chi2(points), _finer(space, job).chi2(points))
     else:
         chi2 = space.chi2(points)
-    chi2 += np.sum(points[:, space.measured] ** 2, axis=1)
+    chi2 += space.prior_chi2(points)
     return points[np.argmin(chi2)], float(chi2.min())
 
 

@@ -43,7 +43,7 @@ class LCDMFit:
         self.space = Space(likelihood, MODELS["lcdm"], priors, broad=True)
         self.peak = best_fit(self.space, np.zeros((1, len(self.space.names))))
         self.u = self.peak.u[0]
-        self.chi2 = float(self.space.misfit(self.peak.residuals)[0] + np.sum(self.u[self.space.measured] ** 2))
+        self.chi2 = float(self.space.misfit(self.peak.residuals)[0] + self.space.prior_chi2(self.u))
 
     @cached_property
     def best(self) -> dict[str, float]:

@@ -140,6 +140,10 @@ class Space:
     def chi2(self, u: Array) -> Array:
         return batched(lambda rows: self.misfit(self.residuals(u[rows])), len(u))
 
+    def prior_chi2(self, u: Array) -> Array:
+        """That of the normal priors among the variables, which count as measurements."""
+        return np.sum(u[..., self.measured] ** 2, axis=-1)
+
     def outcome(self, u: Array, curve: Array | None = None, noise: Array | None = None) -> dict[str, Array]:
         """Every parameter of each draw, derived ones too, and with them CHI2, with normal priors counted.
 
@@ -152,7 +156,7 @@ class Space:
         if noise is not None:
             shifts = shifts + noise @ np.linalg.cholesky(self._solver.T @ self._solver).T
         values |= {name: values[name] + shift for name, shift in zip(self.linear, shifts.T, strict=True)}
-        return values | {CHI2: self.misfit(residuals) + np.sum(u[:, self.measured] ** 2, axis=1)}
+        return values | {CHI2: self.misfit(residuals) + self.prior_chi2(u)}
 
     def parameters(self, u: Array, curve: Array | None = None) -> dict[str, Array]:
         """The same without chi^2, where no parameter is linear. The data are then not needed."""

@@ -46,7 +46,8 @@ def refuse_leftovers(found: Columns, probe: str, used: Array | None) -> None:
                 f"{table.title(column)} looks like a fiducial value. Add ,{option} to use it, or {skip}."
             )
         if probe != "sn" and names.find([name], "kind") and len(set(texts)) > 1:
-            row = next(row for row, text in enumerate(texts) if text != max(set(texts), key=texts.count))
+            usual = max(set(texts), key=texts.count)
+            row = next(row for row, text in enumerate(texts) if text != usual)
             raise table.error(
                 row, f"{table.title(column)} says that row {row + 1} is of another type. Remove it, or {skip}."
             )

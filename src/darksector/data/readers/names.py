@@ -35,7 +35,6 @@ ROLES = {
     "correlation": ("rho|corr|correlation|r|(?:r|rho|corr)(?:mh|dmdh)",),
     **{kind: (pattern,) for kind, pattern in KINDS.items()},
 }
-MEASURED = ("hubble", "sn", "value", *KINDS)
 
 _ERROR = "sigma|sig|errors?|err|uncertainty|unc|std|stddev|sd|delta|1sigma|tot|total"
 FINAL = "final|renorm"  # an error that supersedes the plain one
