@@ -12,7 +12,7 @@ import numpy as np
 from truths import DATA, OF_FUNCTION, TRUTHS
 
 import darksector as ds
-from darksector.physics.quantities import OF_FUNCTION as QUANTITY
+from darksector.cosmology.quantities import OF_FUNCTION as QUANTITY
 
 WITH_CMB, WITHOUT = ("desi-dr2", "cmb", "pantheon+"), ("desi-dr2", "pantheon+")
 DESI_BEST = ds.model("cpl", omega_m=0.353, w0=-0.42, wa=-1.75, H0=63.6)

@@ -14,7 +14,7 @@ from scipy import stats
 from truths import TRUTHS, forecast, step
 
 import darksector as ds
-from darksector.physics.quantities import q
+from darksector.cosmology.quantities import q
 
 SMOOTH = ("lcdm", "w0-wa", "interacting", "thawing", "emergent", "chaplygin")
 DOVEKIE = ("desi-dr2", "cmb-desi", "des-dovekie")

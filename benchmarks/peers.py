@@ -53,7 +53,7 @@ def dynesty_nodes(data, live=2000):
     """The dm-eos node model, with enough live points for an error of 0.1: seconds, ln Z and its error."""
     from dynesty import NestedSampler
 
-    from darksector.recipes.nodes import DmEosNodes
+    from darksector.published.recipes.nodes import DmEosNodes
 
     recipe = DmEosNodes()
     dense = DenseLikelihood([recipe.as_fitted(one) for one in recipe.rows(data)])

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import logsumexp
 
 import darksector as ds
-from darksector.analysis import Analysis
+from darksector.fitting.analysis import Analysis
 from darksector.numerics.threads import one_thread
 from darksector.numerics.weights import quantiles
 

@@ -16,9 +16,9 @@ import peers
 from codes import CODES
 
 import darksector as ds
-from darksector.analysis import Analysis
-from darksector.likelihood.joint import Likelihood, grid_for
-from darksector.likelihood.space import Space
+from darksector.fitting.analysis import Analysis
+from darksector.inference.likelihood import Likelihood, grid_for
+from darksector.inference.whitened import Space
 from darksector.numerics.kernels import KERNELS
 from darksector.numerics.threads import one_thread
 

@@ -17,7 +17,7 @@ AMPLITUDE = {
     "n_s": (0.93, 1.0),
     "omega_k": (-0.1, 0.1),
 }
-TARGET = Path(__file__).parents[1] / "src" / "darksector" / "physics" / "camb.json"
+TARGET = Path(__file__).parents[1] / "src" / "darksector" / "cosmology" / "camb.json"
 
 
 def cosmology(h, ombh2, ombch2, n_s=0.965, omega_k=0.0):

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from darksector.likelihood.joint import Likelihood, grid_for
-from darksector.likelihood.space import Space
-from darksector.physics.functions import FreeH
-from darksector.physics.priors import Normal
+from darksector.cosmology.functions import FreeH
+from darksector.cosmology.priors import Normal
+from darksector.inference.likelihood import Likelihood, grid_for
+from darksector.inference.whitened import Space
 
 
 def chi2_of(data, M_B=None):

@@ -10,9 +10,9 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import darksector as ds
-from darksector.analysis import Analysis
-from darksector.engines.ann import CalibratedANN
-from darksector.recipes import adam
+from darksector.fitting.analysis import Analysis
+from darksector.inference.ann import CalibratedANN
+from darksector.published.recipes import adam
 
 Z = [0, 0.3, 0.7, 1.3, 1.9]
 SMALL = {"method": "ann", "recipe": "interaction", "width": 32, "steps": 1500}

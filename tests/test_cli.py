@@ -11,7 +11,7 @@ from astropy.table import Table
 from numpy.testing import assert_allclose
 
 import darksector as ds
-from darksector.posterior.band import COLUMNS
+from darksector.results.band import COLUMNS
 
 
 def test_the_main_job(cli, posterior):

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 import darksector as ds
-from darksector.likelihood.joint import grid_for
-from darksector.physics.early import NEUTRINO
-from darksector.physics.quantities import QUANTITIES
+from darksector.cosmology.early import NEUTRINO
+from darksector.cosmology.quantities import QUANTITIES
+from darksector.inference.likelihood import grid_for
 from darksector.studies.mocks import Truth
 
 CURVED = ds.Uniform(-0.3, 0.3)

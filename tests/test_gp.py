@@ -13,12 +13,12 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import logsumexp
 
 import darksector as ds
-from darksector.engines import features, gp
-from darksector.likelihood.joint import grid_for
+from darksector.cosmology.functions import stretched
+from darksector.cosmology.quantities import jerk, q
+from darksector.inference import features, gp
+from darksector.inference.likelihood import grid_for
 from darksector.numerics import tempering
 from darksector.numerics.kernels import KERNELS, Kernel, Points
-from darksector.physics.functions import stretched
-from darksector.physics.quantities import jerk, q
 
 Z = np.array([0, 0.1, 0.3, 0.5, 0.7, 1, 1.3, 1.6, 1.9])
 

@@ -10,8 +10,8 @@ from scipy.integrate import solve_ivp
 from scipy.special import hyp2f1
 
 import darksector as ds
-from darksector.likelihood.joint import grid_for
-from darksector.physics.early import NEUTRINO
+from darksector.cosmology.early import NEUTRINO
+from darksector.inference.likelihood import grid_for
 from darksector.studies.mocks import Truth
 
 Z = np.array([0.02, 0.3, 0.7, 1.2, 2.0])

@@ -7,8 +7,8 @@ from compressed import chi2_of
 from numpy.testing import assert_allclose
 
 import darksector as ds
-from darksector.likelihood.joint import Likelihood, grid_for
-from darksector.likelihood.modes import LCDMFit
+from darksector.inference.best_fit import LCDMFit
+from darksector.inference.likelihood import Likelihood, grid_for
 from darksector.numerics.gauss_newton import by_differences
 from darksector.probes.bao import OBSERVABLES
 

@@ -13,10 +13,10 @@ from scipy.integrate import solve_ivp
 from scipy.special import logsumexp
 
 import darksector as ds
-from darksector.analysis import Analysis
-from darksector.physics.builtin import MODELS
-from darksector.physics.quantities import QUANTITIES
-from darksector.posterior.marginals import Marginal
+from darksector.cosmology.builtin import MODELS
+from darksector.cosmology.quantities import QUANTITIES
+from darksector.fitting.analysis import Analysis
+from darksector.results.marginals import Marginal
 
 Z = np.array([0.0, 0.3, 1.0, 2.2])
 A = 1 / (1 + Z)

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from scipy.special import logsumexp
 
 import darksector as ds
-from darksector.physics.nodes import NodeCurve
+from darksector.cosmology.nodes import NodeCurve
 
 
 @pytest.fixture(scope="module")

@@ -7,7 +7,7 @@ from astropy.table import Table
 from numpy.testing import assert_allclose
 
 import darksector as ds
-from darksector.analysis import Analysis
+from darksector.fitting.analysis import Analysis
 from darksector.studies.overlays import labels
 
 SAVED = Path(__file__).parent / "saved"

@@ -9,8 +9,8 @@ from astropy.table import Table
 
 import darksector as ds
 from darksector.output.folder import Folder
-from darksector.papers import desi, explanations
-from darksector.papers.reproduction import Claim
+from darksector.published.reproductions import desi, explanations
+from darksector.published.reproductions.reproduction import Claim
 
 
 @pytest.fixture

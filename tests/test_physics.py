@@ -10,10 +10,10 @@ from numpy.testing import assert_allclose
 from scipy.integrate import solve_ivp
 
 import darksector as ds
+from darksector.cosmology.background import Background
+from darksector.cosmology.nodes import NodeCurve
+from darksector.cosmology.quantities import QUANTITIES
 from darksector.numerics.chebyshev import Basis
-from darksector.physics.background import Background
-from darksector.physics.nodes import NodeCurve
-from darksector.physics.quantities import QUANTITIES
 
 Z = np.array([0.0, 1e-4, 0.1, 0.5, 1.0, 2.3, 6.0])
 

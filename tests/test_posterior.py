@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import darksector as ds
+from darksector.cosmology.quantities import QUANTITIES
 from darksector.numerics.weights import quantiles
-from darksector.physics.quantities import QUANTITIES
-from darksector.posterior.band import COLUMNS
+from darksector.results.band import COLUMNS
 
 SAVED = Path(__file__).parent / "saved"
 Z = [0.2, 0.6, 1.4]

@@ -14,8 +14,8 @@ import darksector as ds
 ROOT = Path(__file__).parents[1]
 PAGES = [page for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))] if "```" in page.read_text()]
 LAYERS = [
-    *("numerics", "physics", "probes", "data", "likelihood", "plots", "posterior"),
-    *("engines", "recipes", "analysis", "studies", "output", "papers", "cli"),
+    *("numerics", "cosmology", "probes", "data", "plots", "results", "inference", "published.recipes"),
+    *("fitting", "studies", "output", "published.reproductions", "cli"),
 ]
 
 
@@ -59,7 +59,8 @@ def layer(name):
     parts = name.split(".")
     if len(parts) == 1 or (parts[1] in ds.__all__ and parts[1] not in LAYERS):
         return LAYERS.index("output") - 0.5
-    return LAYERS.index(parts[1]) if parts[1] in LAYERS else 0
+    within = [place for place, part in enumerate(LAYERS) if f"{name}.".startswith(f"darksector.{part}.")]
+    return within[0] if within else 0
 
 
 def test_imports_run_one_way_and_in_no_circle():
@@ -76,4 +77,4 @@ def test_imports_run_one_way_and_in_no_circle():
 
 def test_every_form_of_import_is_seen():
     code = "import darksector.cli\nfrom darksector.studies import mocks\ndef f():\n from ..output import folder"
-    assert {layer(name) for name in imported(code, "darksector.physics")} == {10, 11, 13}
+    assert {layer(name) for name in imported(code, "darksector.cosmology")} == {9, 10, 12}

@@ -6,8 +6,8 @@ from numpy.testing import assert_allclose
 
 import darksector as ds
 from darksector.numerics.kernels import KERNELS
-from darksector.papers.dm_eos import TABLE_4, matches
-from darksector.recipes.gp import DmEosGP
+from darksector.published.recipes.gp import DmEosGP
+from darksector.published.reproductions.dm_eos import TABLE_4, matches
 
 Z = [0, 0.3, 0.6]
 

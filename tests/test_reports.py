@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from matplotlib.mathtext import MathTextParser
 
 import darksector as ds
-from darksector.analysis import ENGINES
 from darksector.data.catalogue import CATALOGUE, PLANNED
+from darksector.fitting.analysis import ENGINES
 from darksector.output import symbols
 from darksector.output.citations import ALWAYS
 from darksector.studies.ranks import Rank

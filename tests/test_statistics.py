@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 import darksector as ds
-from darksector.physics.quantities import q
+from darksector.cosmology.quantities import q
 
 DATA = ("desi-dr2", "cmb", "union3")
 EVOLVING = ds.model("cpl", omega_m=0.32, w0=-0.75, wa=-0.86, H0=66.7)

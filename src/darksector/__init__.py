@@ -1,21 +1,21 @@
 """Model-independent, calibrated reconstruction of the expansion history and the dark sector."""
 
-from .analysis import reconstruct
+from .cosmology.background import Background
+from .cosmology.builtin import model
+from .cosmology.models import Model
+from .cosmology.priors import Normal, Uniform
 from .data.loading import load
 from .errors import FitWarning, InputError
 from .execution import Runner
+from .fitting.analysis import reconstruct
 from .numerics.regression import GaussianProcess
-from .physics.background import Background
-from .physics.builtin import model
-from .physics.models import Model
-from .physics.priors import Normal, Uniform
-from .posterior.band import Band
-from .posterior.posterior import Posterior
 from .probes.bao import BAO
 from .probes.custom import Probe
 from .probes.growth import Growth
 from .probes.hubble import Hubble
 from .probes.supernovae import Supernovae
+from .results.band import Band
+from .results.posterior import Posterior
 from .studies.calibration import calibrate
 from .studies.comparison import compare
 from .studies.consistency import consistency

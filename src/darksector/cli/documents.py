@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from ..cosmology.builtin import MODELS, summary
 from ..display import Study
-from ..physics.builtin import MODELS, summary
-from ..posterior.band import COLUMNS, EXTRAS, Band
-from ..posterior.posterior import Posterior
 from ..probes.base import Data
+from ..results.band import COLUMNS, EXTRAS, Band
+from ..results.posterior import Posterior
 from ..studies.calibration import Calibration
 from ..studies.comparison import Comparison
 from ..studies.consistency import Consistency

@@ -13,12 +13,12 @@ from typer import Argument, Exit, Option, Typer
 
 import darksector as ds
 
+from ..cosmology.quantities import QUANTITIES
 from ..data.catalogue import CATALOGUE
 from ..data.loading import gather, read
 from ..display import as_text
 from ..errors import InputError, choose, count
 from ..limits import MAX_RUNS
-from ..physics.quantities import QUANTITIES
 from ..studies.forecasts import FUTURE, expected
 from ..studies.overlays import Overlay, labels, saved_in
 from ..studies.reconstruction import Reconstruction, lacking, usual_quantities
@@ -216,7 +216,7 @@ def reproduce(
     quick: Annotated[bool, Option("--quick", help="Fewer networks and mocks; the report says so.")] = False,
 ) -> None:
     """Recompute a paper's tables and figures, and ask its question again with calibrated free functions."""
-    from ..papers import reproduce as reproduce_paper
+    from ..published.reproductions import reproduce as reproduce_paper
 
     assert run.folder
     run.result = result = reproduce_paper(paper, run.folder, run.runner, run.options.seed, quick)

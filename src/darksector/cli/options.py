@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from ..cosmology.quantities import QUANTITIES
 from ..numerics.kernels import KERNELS
-from ..physics.quantities import QUANTITIES
 
 
 def _option(panel: str, *names: str, **details: Any) -> Any:

@@ -11,14 +11,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..cosmology.background import redshift_grid
+from ..cosmology.builtin import model
+from ..cosmology.models import Model
+from ..cosmology.priors import Normal, Prior, Uniform
 from ..data.loading import Request
 from ..errors import InputError, choose, count
 from ..limits import MAX_GRID
 from ..numerics.arrays import Array
-from ..physics.background import redshift_grid
-from ..physics.builtin import model
-from ..physics.models import Model
-from ..physics.priors import Normal, Prior, Uniform
 
 
 def number(text: str, where: str) -> float:

@@ -10,18 +10,18 @@ from inspect import signature
 from pathlib import Path
 from typing import Any
 
-from ..analysis import Analysis
+from ..cosmology.builtin import MODELS
+from ..cosmology.models import Model
+from ..cosmology.parameters import ASSUMED
 from ..data.catalogue import DEFAULT_DATA
 from ..data.loading import Request, load
 from ..display import Study
 from ..errors import InputError, held_warnings
 from ..execution import Runner, cores
+from ..fitting.analysis import Analysis
 from ..numerics.streams import digest
 from ..output.citations import bibliography
 from ..output.folder import SETTINGS, Folder
-from ..physics.builtin import MODELS
-from ..physics.models import Model
-from ..physics.parameters import ASSUMED
 from ..probes.base import Data
 from ..studies.rivals import Rivals, rivals
 from ..studies.significance import Plan

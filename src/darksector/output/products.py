@@ -10,12 +10,12 @@ import numpy as np
 from astropy.table import Table
 
 from .. import plots
+from ..cosmology.quantities import OF_FUNCTION
 from ..display import Grid, Study
-from ..physics.quantities import OF_FUNCTION
 from ..plots.studies import robustness_panels
 from ..plots.style import literal
-from ..posterior.band import Band, in_bins, stacked
-from ..posterior.posterior import Posterior
+from ..results.band import Band, in_bins, stacked
+from ..results.posterior import Posterior
 from ..studies.calibration import Calibration
 from ..studies.comparison import Comparison
 from ..studies.consistency import Consistency

@@ -5,8 +5,8 @@ from collections.abc import Callable, Collection
 from html import escape
 from unicodedata import lookup
 
-from ..physics.parameters import PARAMETERS, parameter
-from ..physics.quantities import HUBBLE, QUANTITIES
+from ..cosmology.parameters import PARAMETERS, parameter
+from ..cosmology.quantities import HUBBLE, QUANTITIES
 
 SYMBOLS = {name: one.label for name, one in PARAMETERS.items()}
 SYMBOLS |= {name: one.label.strip("$") for name, one in QUANTITIES.items()}

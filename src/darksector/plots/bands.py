@@ -9,17 +9,17 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from ..physics.background import redshift_grid
-from ..physics.models import Model
-from ..physics.quantities import QUANTITIES, QuantityLike
-from ..physics.quantities import quantity as named
+from ..cosmology.background import redshift_grid
+from ..cosmology.models import Model
+from ..cosmology.quantities import QUANTITIES, QuantityLike
+from ..cosmology.quantities import quantity as named
 from .keys import FILL, OUTLINE, THIN, Levels, Look, Result, results_on
 from .measurements import scatter
 from .style import DASHED, LCDM, axis_label, color_at, drawing, legend, literal, marker_at
 
 if TYPE_CHECKING:
-    from ..posterior.band import Band
-    from ..posterior.posterior import Posterior
+    from ..results.band import Band
+    from ..results.posterior import Posterior
 
 BEST = "best fit"
 ROUNDING = 1e-5  # a range of y that is no more than that

@@ -13,15 +13,15 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from ..cosmology.parameters import parameter
 from ..errors import InputError, choose
 from ..numerics.arrays import Array
 from ..numerics.weights import quantiles
-from ..physics.parameters import parameter
 from .keys import FILL, OUTLINE, Levels, Look, Result, results_on
 from .style import DASHED, LCDM, drawing, journal, legend, literal, page
 
 if TYPE_CHECKING:
-    from ..posterior.posterior import Posterior
+    from ..results.posterior import Posterior
 
     Posteriors = Posterior | Mapping[str, Posterior]
 

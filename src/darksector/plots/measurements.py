@@ -8,20 +8,20 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from matplotlib.axes import Axes
 
+from ..cosmology.background import C
+from ..cosmology.priors import Normal
+from ..cosmology.quantities import HUBBLE
 from ..errors import InputError, choose
 from ..numerics.arrays import Array
 from ..numerics.weights import moments
-from ..physics.background import C
-from ..physics.priors import Normal
-from ..physics.quantities import HUBBLE
 from ..probes.bao import OBSERVABLES
 from ..probes.supernovae import MAGNITUDES
 from .style import DASHED, LCDM, axis_label, color_at, drawing_on, legend, literal, marker_at
 
 if TYPE_CHECKING:
-    from ..posterior.posterior import Posterior
-    from ..posterior.records import Measured
-    from ..posterior.residuals import Residuals
+    from ..results.posterior import Posterior
+    from ..results.records import Measured
+    from ..results.residuals import Residuals
 
 MOST_POINTS = 3000  # of one data set; more are thinned evenly
 MANY = 200  # points that are drawn faintly,

@@ -11,8 +11,8 @@ from matplotlib.backend_bases import RendererBase
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 
-from ..physics.parameters import PARAMETERS
-from ..physics.quantities import HUBBLE, QUANTITIES
+from ..cosmology.parameters import PARAMETERS
+from ..cosmology.quantities import HUBBLE, QUANTITIES
 
 COLUMN = (3.5, 2.7)  # inches: one column of a journal
 # Safe for colour-blind readers.

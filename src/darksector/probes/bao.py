@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..cosmology.background import C
+from ..cosmology.builtin import MODELS
+from ..cosmology.grid import Grid
+from ..cosmology.universe import Universe
 from ..errors import InputError, choose
 from ..limits import MAX_BAO_ROWS
 from ..numerics.arrays import Array, RowError, require, vector
 from ..numerics.covariance import Covariance, covariance
-from ..physics.background import C
-from ..physics.builtin import MODELS
-from ..physics.grid import Grid
-from ..physics.universe import Universe
 from .base import DataSet, Form, labels, redshifts
 
 

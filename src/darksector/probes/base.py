@@ -10,6 +10,9 @@ from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..cosmology.parameters import SHARED
+from ..cosmology.priors import Prior, Values
+from ..cosmology.universe import Universe
 from ..display import Displayed, Section
 from ..errors import InputError, choose
 from ..frozen import frozen
@@ -18,9 +21,6 @@ from ..numerics.arrays import Array, require, vector
 from ..numerics.chebyshev import Basis
 from ..numerics.covariance import Covariance
 from ..numerics.streams import digest
-from ..physics.parameters import SHARED
-from ..physics.priors import Prior, Values
-from ..physics.universe import Universe
 
 T = TypeVar("T")
 

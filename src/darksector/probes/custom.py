@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..cosmology.builtin import varied_universes
+from ..cosmology.models import arguments
+from ..cosmology.parameters import SHARED, declared_priors
+from ..cosmology.priors import Normal, Prior
+from ..cosmology.universe import Universe
 from ..errors import InputError, choose
 from ..frozen import frozen
 from ..numerics.arrays import Array, numbers, unit_of, vector
 from ..numerics.covariance import Covariance, covariance
 from ..numerics.streams import code_of, digest
-from ..physics.builtin import varied_universes
-from ..physics.models import arguments
-from ..physics.parameters import SHARED, declared_priors
-from ..physics.priors import Normal, Prior
-from ..physics.universe import Universe
 from .base import DataSet, redshifts
 
 

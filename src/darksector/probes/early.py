@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..cosmology.universe import Universe
 from ..numerics.arrays import Array, vector
 from ..numerics.covariance import covariance
-from ..physics.universe import Universe
 from .base import DataSet, labels
 
 LAST_SCATTERING = 1090.0  # the redshift that its rows are listed at

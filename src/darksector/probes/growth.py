@@ -3,12 +3,12 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..cosmology.builtin import lcdm
 from ..errors import InputError
 from ..frozen import frozen
 from ..numerics.arrays import require, vector
 from ..numerics.chebyshev import Basis
 from ..numerics.covariance import Covariance
-from ..physics.builtin import lcdm
 from .bao import BAO, Powers
 
 

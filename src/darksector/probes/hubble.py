@@ -3,12 +3,12 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..cosmology.builtin import lcdm
+from ..cosmology.quantities import HUBBLE
+from ..cosmology.universe import Universe
 from ..errors import InputError
 from ..numerics.arrays import Array, vector
 from ..numerics.covariance import Covariance, covariance
-from ..physics.builtin import lcdm
-from ..physics.quantities import HUBBLE
-from ..physics.universe import Universe
 from .base import Form, labels, redshifts
 from .smooth import Smooth
 

@@ -6,10 +6,10 @@ from typing import final
 import numpy as np
 from scipy.linalg import qr
 
+from ..cosmology.priors import Value
+from ..cosmology.universe import Universe
 from ..numerics.arrays import Array
 from ..numerics.chebyshev import Basis
-from ..physics.priors import Value
-from ..physics.universe import Universe
 from .base import DataSet, Term
 
 

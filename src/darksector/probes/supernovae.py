@@ -5,15 +5,15 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..cosmology.background import C
+from ..cosmology.builtin import lcdm
+from ..cosmology.parameters import SHARED
+from ..cosmology.priors import Values
+from ..cosmology.universe import Universe
 from ..errors import InputError
 from ..numerics.arrays import Array, numbers, require, vector
 from ..numerics.chebyshev import Basis
 from ..numerics.covariance import Covariance, covariance
-from ..physics.background import C
-from ..physics.builtin import lcdm
-from ..physics.parameters import SHARED
-from ..physics.priors import Values
-from ..physics.universe import Universe
 from .base import Form, labels, redshifts
 from .smooth import Smooth
 

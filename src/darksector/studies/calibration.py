@@ -11,21 +11,21 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..analysis import Analysis, warn
+from ..cosmology.background import redshift_grid
+from ..cosmology.builtin import model
+from ..cosmology.models import Model
+from ..cosmology.quantities import OF_FUNCTION, Quantity, QuantityLike
 from ..data.loading import Sources, gather
 from ..display import Displayed, Grid, Section, Study
 from ..errors import InputError
 from ..execution import Arrays, Runner
+from ..fitting.analysis import Analysis, warn
 from ..frozen import Frozen
 from ..numerics.arrays import Array
-from ..physics.background import redshift_grid
-from ..physics.builtin import model
-from ..physics.models import Model
-from ..physics.quantities import OF_FUNCTION, Quantity, QuantityLike
-from ..posterior.band import COLUMNS
-from ..posterior.ensembles import summary
-from ..posterior.places import Places
 from ..probes.base import has_growth, reach
+from ..results.band import COLUMNS
+from ..results.ensembles import summary
+from ..results.places import Places
 from .mocks import Campaign, Mock, Truth
 from .targets import identity, quantities_of
 

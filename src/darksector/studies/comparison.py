@@ -10,23 +10,23 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 from scipy.special import chdtrc
 
-from ..analysis import Analysis, warn
+from ..cosmology.parameters import SCALES
+from ..cosmology.priors import Estimate
 from ..data.loading import Sources, gather
 from ..display import Grid, Section, Study, listed
-from ..engines.gp import CalibratedGP
-from ..engines.sampling import Sampled
 from ..execution import Arrays, Runner
+from ..fitting.analysis import Analysis, warn
 from ..frozen import Frozen, frozen
+from ..inference.gp import CalibratedGP
+from ..inference.sampling import Sampled
 from ..numerics.arrays import Array
 from ..numerics.weights import moments
-from ..physics.parameters import SCALES
-from ..physics.priors import Estimate
-from ..posterior.band import with_error
-from ..posterior.marginals import Marginal
-from ..posterior.posterior import Posterior
-from ..posterior.records import Sampling
-from ..posterior.storage import packed, unpacked
 from ..probes.base import Data, fingerprint
+from ..results.band import with_error
+from ..results.marginals import Marginal
+from ..results.posterior import Posterior
+from ..results.records import Sampling
+from ..results.storage import packed, unpacked
 from .ranks import in_sigma
 from .rivals import REFERENCE, Rival, Rivals, fitted_to, gain_in_words, in_words, rivals
 

@@ -8,21 +8,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..analysis import Analysis, warn
+from ..cosmology.parameters import ASSUMED
+from ..cosmology.priors import measurements
 from ..data.loading import Sources, gather
 from ..display import Grid, Section, Study
-from ..engines.base import Job
-from ..engines.checks import prior_name
 from ..errors import InputError
 from ..execution import Arrays, Runner
+from ..fitting.analysis import Analysis, warn
 from ..frozen import Frozen
-from ..likelihood.modes import best_fit
-from ..likelihood.space import Space
+from ..inference.base import Job
+from ..inference.best_fit import best_fit
+from ..inference.checks import prior_name
+from ..inference.whitened import Space
 from ..numerics.arrays import Array
-from ..physics.parameters import ASSUMED
-from ..physics.priors import measurements
-from ..posterior.posterior import Posterior
 from ..probes.base import Data, DataSet
+from ..results.posterior import Posterior
 from .mocks import Campaign, Mock, Truth
 from .ranks import LEVEL, LIMIT, Rank
 

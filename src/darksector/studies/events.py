@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from ..analysis import Analysis
+from ..cosmology.priors import Estimate
 from ..data.loading import Sources, gather
 from ..display import Displayed, Section
 from ..execution import Arrays, Runner
-from ..physics.priors import Estimate
-from ..posterior.band import with_error
-from ..posterior.crossing import Crossing
-from ..posterior.posterior import Posterior
+from ..fitting.analysis import Analysis
+from ..results.band import with_error
+from ..results.crossing import Crossing
+from ..results.posterior import Posterior
 from .mocks import Campaign, Mock, in_lcdm
 
 ROUGHLY = {"draws": 100, "members": 10}  # enough for a mean over mocks

@@ -10,18 +10,18 @@ from typing import Any
 
 import numpy as np
 
-from ..analysis import reconstruct
+from ..cosmology.builtin import model
+from ..cosmology.models import Model
+from ..cosmology.quantities import OF_FUNCTION
 from ..data.catalogue import PLANNED
 from ..data.loading import Request, Source, Sources, flattened, load, read
 from ..display import Section, Study, listed
 from ..errors import InputError
 from ..execution import Runner
-from ..physics.builtin import model
-from ..physics.models import Model
-from ..physics.quantities import OF_FUNCTION
-from ..posterior.band import rounded
-from ..posterior.posterior import Posterior
+from ..fitting.analysis import reconstruct
 from ..probes.base import Data, DataSet
+from ..results.band import rounded
+from ..results.posterior import Posterior
 from .comparison import Comparison, Fit, compare
 from .mocks import Truth, simulated
 from .presets import PRESETS

@@ -7,25 +7,25 @@ from typing import NamedTuple, TypeGuard
 
 import numpy as np
 
-from ..analysis import Analysis
+from ..cosmology.builtin import model
+from ..cosmology.models import Model
+from ..cosmology.parameters import ASSUMED, PRIMORDIAL, SHARED
+from ..cosmology.priors import Normal, Prior, measurements
+from ..cosmology.quantities import Quantity
+from ..cosmology.universe import Hypothesis, Universe, true_assumptions
 from ..data.loading import Sources, gather
-from ..engines.base import Job
 from ..errors import InputError, count
 from ..execution import Arrays, batches, joined
-from ..likelihood.space import declared, implied
+from ..fitting.analysis import Analysis
+from ..inference.base import Job
+from ..inference.whitened import declared, implied
 from ..limits import MAX_MOCKS, MAX_SEED
 from ..numerics.arrays import Array
 from ..numerics.streams import digest, stream
-from ..physics.builtin import model
-from ..physics.models import Model
-from ..physics.parameters import ASSUMED, PRIMORDIAL, SHARED
-from ..physics.priors import Normal, Prior, measurements
-from ..physics.quantities import Quantity
-from ..physics.universe import Hypothesis, Universe, true_assumptions
-from ..posterior.band import Band
-from ..posterior.places import Places
-from ..posterior.posterior import Posterior
 from ..probes.base import Data, DataSet, Origin, fingerprint, has_cmb, has_growth, is_early
+from ..results.band import Band
+from ..results.places import Places
+from ..results.posterior import Posterior
 
 
 class Truth(NamedTuple):

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from ..cosmology.models import Model
+from ..cosmology.quantities import OF_FUNCTION
 from ..display import Section, Study, listed
 from ..errors import InputError
 from ..numerics.arrays import Array
-from ..physics.models import Model
-from ..physics.quantities import OF_FUNCTION
-from ..posterior.band import Band
-from ..posterior.posterior import Posterior
+from ..results.band import Band
+from ..results.posterior import Posterior
 from .reconstruction import lacking, usual_quantities
 from .rivals import REFERENCE
 

@@ -9,9 +9,9 @@ import numpy as np
 from ..display import Section, Study, listed
 from ..errors import InputError
 from ..numerics.arrays import Array
-from ..posterior.band import Band, with_error
-from ..posterior.places import Places
-from ..posterior.posterior import Posterior
+from ..results.band import Band, with_error
+from ..results.places import Places
+from ..results.posterior import Posterior
 from .events import Events
 
 SHOWN_AT = (0, 0.25, 0.5, 1, 1.5, 2)

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, cast, get_args
 
-from ..analysis import Analysis, engine_class, setting_names, split
+from ..cosmology.builtin import MODELS, summary
+from ..cosmology.functions import Function
+from ..cosmology.models import Model
 from ..display import Displayed, Section
-from ..engines.sampling import Sampled
 from ..errors import InputError, choose
-from ..physics.builtin import MODELS, summary
-from ..physics.functions import Function
-from ..physics.models import Model
+from ..fitting.analysis import Analysis, engine_class, setting_names, split
+from ..inference.sampling import Sampled
 from ..probes.base import Data
 
 REFERENCE = "lcdm"

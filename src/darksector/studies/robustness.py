@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from ..analysis import Analysis, warn
+from ..cosmology.parameters import SHARED, parameter
+from ..cosmology.priors import Priors, Uniform
 from ..data.loading import Sources, gather
 from ..display import Grid, Section, Study
 from ..errors import InputError
 from ..execution import Arrays, Runner
+from ..fitting.analysis import Analysis, warn
 from ..frozen import Frozen
-from ..physics.parameters import SHARED, parameter
-from ..physics.priors import Priors, Uniform
 from ..probes.base import Data, DataSet, fingerprint
 from .comparison import Comparison
 from .rivals import REFERENCE, Rival, Rivals, fitted_to, gain_in_words, rivals

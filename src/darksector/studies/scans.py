@@ -10,22 +10,22 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import block_diag
 
-from ..analysis import Analysis, warn
+from ..cosmology.background import redshift_grid
+from ..cosmology.parameters import ASSUMED
+from ..cosmology.priors import Uniform
+from ..cosmology.quantities import Quantity, QuantityLike, quantity
 from ..data.loading import Sources, gather, load
 from ..display import Grid, Section, Study
 from ..errors import InputError, count
 from ..execution import Arrays, Runner
+from ..fitting.analysis import Analysis, warn
 from ..limits import MAX_SCAN
 from ..numerics.arrays import Array
-from ..physics.background import redshift_grid
-from ..physics.parameters import ASSUMED
-from ..physics.priors import Uniform
-from ..physics.quantities import Quantity, QuantityLike, quantity
-from ..posterior.band import Band, stacked, with_error
-from ..posterior.places import Places
-from ..posterior.posterior import Posterior
 from ..probes.base import Data, fingerprint, reach
-from ..recipes.conversion import UNCALIBRATED
+from ..published.recipes.conversion import UNCALIBRATED
+from ..results.band import Band, stacked, with_error
+from ..results.places import Places
+from ..results.posterior import Posterior
 from .targets import identity
 
 if TYPE_CHECKING:

@@ -9,23 +9,23 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..analysis import Analysis, warn
+from ..cosmology.background import redshift_grid
+from ..cosmology.builtin import model
+from ..cosmology.models import Model
+from ..cosmology.parameters import ASSUMED
+from ..cosmology.priors import Estimate
+from ..cosmology.quantities import Quantity, QuantityLike
 from ..data.loading import Sources, gather
 from ..display import Grid, Section, Study
 from ..errors import InputError
 from ..execution import Arrays, Runner
+from ..fitting.analysis import Analysis, warn
 from ..frozen import Frozen
 from ..numerics.arrays import Array
-from ..physics.background import redshift_grid
-from ..physics.builtin import model
-from ..physics.models import Model
-from ..physics.parameters import ASSUMED
-from ..physics.priors import Estimate
-from ..physics.quantities import Quantity, QuantityLike
-from ..posterior.band import Band
-from ..posterior.places import Places
-from ..posterior.posterior import Posterior
 from ..probes.base import Data, reach
+from ..results.band import Band
+from ..results.places import Places
+from ..results.posterior import Posterior
 from .comparison import Fit, compare
 from .mocks import Campaign, Mock, Truth, in_lcdm
 from .ranks import LEVEL, LIMIT, Rank

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..cosmology.builtin import model
+from ..cosmology.models import Model
 from ..errors import InputError, choose, count
 from ..limits import MAX_ROWS
 from ..numerics.arrays import Array, numbers, vector
 from ..numerics.covariance import covariance
 from ..numerics.streams import stream
-from ..physics.builtin import model
-from ..physics.models import Model
 from ..probes.bao import BAO, bao_kinds, paired
 from ..probes.base import DataSet
 from ..probes.growth import Growth

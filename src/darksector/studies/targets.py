@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..cosmology.builtin import varied_universes
+from ..cosmology.quantities import QUANTITIES, Quantity, QuantityLike, quantity
 from ..errors import InputError
 from ..numerics.arrays import Array
 from ..numerics.streams import code_of, digest
-from ..physics.builtin import varied_universes
-from ..physics.quantities import QUANTITIES, Quantity, QuantityLike, quantity
 
 
 def quantities_of(given: QuantityLike | Sequence[QuantityLike]) -> list[Quantity]:

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from ...cosmology.quantities import HUBBLE
 from ...errors import InputError
 from ...limits import MAX_BAO_ROWS
 from ...numerics.arrays import Array, RowError
-from ...physics.quantities import HUBBLE
 from ...probes.bao import BAO, OBSERVABLES
 from ...probes.base import DataSet, Origin
 from ...probes.growth import Growth

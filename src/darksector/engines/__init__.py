@@ -1,1 +1,0 @@
-"""The engines: each takes data to a Posterior."""

@@ -1,0 +1,88 @@
+"""Reconstruction by nodes: the heights of a free function are parameters, sampled with the rest."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..cosmology.builtin import MATTER
+from ..cosmology.functions import Function
+from ..cosmology.grid import JOIN
+from ..cosmology.models import Model
+from ..cosmology.nodes import Axis, Join, NodeCurve
+from ..errors import InputError, count
+from ..limits import MAX_REDSHIFT
+from ..probes.base import Data, reach
+from .base import Job
+from .best_fit import gaussian_evidence
+from .likelihood import grid_for
+from .sampling import Sampled
+
+MAX_NODES = 20
+HEIGHTS = {"w_dm": (-2.0, 2.0), "w_de": (-3.0, 1.0), "xi": (-2.0, 2.0), "rho_de": (-4.0, 6.0)}
+
+
+@dataclass(frozen=True)
+class Nodes(Sampled):
+    """`nodes` is their redshifts, or their number, to be spread evenly over the data; rho_de has one more, at z = 0.
+
+    They are spread and joined along an `axis`, z or ln(1+z). Dark energy acts late, so it takes the latter.
+
+    `heights` is the range of their uniform prior. `length` is that of the Gaussian process that joins
+    them; by default it is 4/3 of their spacing.
+    """
+
+    function: Function = "w_dm"
+    nodes: int | tuple[float, ...] | None = None
+    axis: Axis | None = None
+    join: Join = "gp"
+    heights: tuple[float, float] | None = None
+    length: float | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        usual = {"nodes": 6, "axis": "ln"} if self.function in ("w_de", "rho_de") else {"nodes": 5, "axis": "z"}
+        vars(self).update({name: value for name, value in usual.items() if getattr(self, name) is None})
+        number = len(self.nodes) if isinstance(self.nodes, tuple) else self.nodes
+        count(number, "The number of nodes", 2 if self.function == "rho_de" else 1, MAX_NODES)
+        if isinstance(self.nodes, tuple) and not np.all(np.diff([-0.01, *self.nodes, MAX_REDSHIFT + 0.01]) >= 0.01):
+            raise InputError(f"The redshifts of the nodes must rise, by 0.01 at least, from 0 to {MAX_REDSHIFT:g}.")
+        if self.function == "rho_de" and isinstance(self.nodes, tuple) and self.nodes[0]:
+            raise InputError("The first node of rho_de must be at z = 0, where its value is known.")
+        if self.length is not None and not 0.01 <= self.length <= 100:
+            raise InputError(f"length must lie between 0.01 and 100, not at {self.length:g}.")
+
+    def reach(self, data: Data) -> float:
+        return max(reach(data), 0.05)
+
+    def _curve(self, data: Data) -> NodeCurve:
+        assert self.nodes and self.axis
+        along, back = (np.log1p, np.expm1) if self.axis == "ln" else (np.positive, np.positive)
+        if isinstance(self.nodes, tuple):
+            at = np.array(self.nodes)
+        else:
+            at = back(np.linspace(0, along(self.reach(data)), self.nodes + (self.function == "rho_de")))
+        length = self.length or (4 / 3 * float(np.diff(along(at)).mean()) if len(at) > 1 else 1.0)
+        fades = max(at[-1], reach(data), JOIN) if grid_for(data).tail else None
+        return NodeCurve(
+            self.function, tuple(at.tolist()), self.join if len(at) > 1 else "bins", self.axis, length, fades
+        )
+
+    def hypothesis(self, job: Job) -> Model:
+        if self.model:
+            return self.model
+        curve = self._curve(job.data)
+        priors = MATTER | dict.fromkeys(curve.names, self.heights or HEIGHTS[self.function])
+        return Model("nodes", curve, priors, kinks=curve.kinks)
+
+    def statistic(self, job: Job) -> float:
+        if self.model:
+            return super().statistic(job)
+        space = self.space(job)
+        return gaussian_evidence(space, space.variables(job.lcdm.best)[None]) - job.lcdm_evidence()
+
+    def notes(self, job: Job) -> list[str]:
+        if self.model:
+            return []
+        curve = self._curve(job.data)
+        beyond = f" Beyond z = {curve.fades:.3g} it returns to LCDM." if curve.fades else ""
+        return [f"{self.function} is free, with nodes at z = {', '.join(f'{z:.3g}' for z in curve.at)}.{beyond}"]

@@ -1,1 +1,0 @@
-"""The joint likelihood of an expansion history, with each probe compared in the space it was measured in."""

@@ -1,0 +1,1 @@
+"""The papers' own procedures, and the reproduction of published results."""
