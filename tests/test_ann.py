@@ -10,7 +10,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import darksector as ds
-from darksector.fitting.analysis import Analysis
+from darksector.fitting.configuration import Configuration
 from darksector.inference.ann import CalibratedANN
 from darksector.published.recipes import adam
 
@@ -46,7 +46,8 @@ def plain(starts, t, targets, decay, steps, activation=jax.nn.softplus, batch=No
 
 
 def problem(name, members, width, every=1):
-    analysis, rng = Analysis.of("ann", "interaction"), np.random.default_rng(0)
+    analysis = Configuration.to_fit(name, 0, {"method": "ann", "recipe": "interaction"}).analysis
+    rng = np.random.default_rng(0)
     (z, _), y, noise = analysis.engine.convert(analysis.job(ds.load(name), 0)).observations
     z, targets = z[::every], np.array([y + noise.draw(rng) for _ in range(members)])[:, ::every]
     targets = (targets - targets.mean(axis=1, keepdims=True)) / targets.std(axis=1, keepdims=True)

@@ -68,7 +68,7 @@ def test_an_interrupted_run_leaves_nothing(cli, monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("darksector.output.folder.Folder.figure", interrupt)
+    monkeypatch.setattr("darksector.output.files._drawn", interrupt)
     assert cli("reconstruct cc --out here").status == 130
     assert not list(Path().iterdir())
 

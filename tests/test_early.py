@@ -30,7 +30,7 @@ def test_against_camb(H0, ombh2, omch2, omega_k, w0, wa):
     data = ds.load("desi-dr2", "cmb")
     in_mocks, in_fits = (
         Truth.of(data, ds.model("cpl", **values)).universe,
-        ds.model("cpl").universe(grid_for(data), values),
+        ds.model("cpl").universe(grid_for(data), ds.model("cpl", **values).fixed),
     )
     for universe in (in_mocks, in_fits):
         assert_allclose(100 * universe["theta_star"], derived["thetastar"], rtol=2e-5)
@@ -184,7 +184,7 @@ def test_the_default_omega_de_holds_the_truth_where_plancks_would_not(truth, mon
         return min(one.within95.min() for one in result.coverage.values())
 
     assert held(300) > 0.9
-    monkeypatch.setitem(ds.physics.parameters.ASSUMED, "omega_de", ds.Normal(0.6847, 0.0073))
+    monkeypatch.setitem(ds.cosmology.parameters.ASSUMED, "omega_de", ds.Normal(0.6847, 0.0073))
     assert held(30) < 0.1
 
 

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 
 import darksector as ds
 from darksector.inference.best_fit import LCDMFit
-from darksector.inference.likelihood import Likelihood, grid_for
+from darksector.inference.likelihood import JointLikelihood, grid_for
 from darksector.numerics.gauss_newton import by_differences
 from darksector.probes.bao import OBSERVABLES
 
@@ -28,7 +28,7 @@ REFERENCE = {
 def test_reference_chi2(name):
     rows, chi2, omega_m, least = REFERENCE[name]
     data = ds.load(name)
-    fit, z = LCDMFit(Likelihood(data, grid_for(data)), {}), grid_for(data).z
+    fit, z = LCDMFit(JointLikelihood(data, grid_for(data)), {}), grid_for(data).z
     assert len(data[0]) == rows
     assert chi2_of(data)(np.log(0.3 * (1 + z) ** 3 + 0.7) / 2, 70, 100 / 0.7)[0] == pytest.approx(chi2, abs=0.002)
     assert fit.best["omega_m"] == pytest.approx(omega_m, abs=6e-4)

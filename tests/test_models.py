@@ -15,7 +15,7 @@ from scipy.special import logsumexp
 import darksector as ds
 from darksector.cosmology.builtin import MODELS
 from darksector.cosmology.quantities import QUANTITIES
-from darksector.fitting.analysis import Analysis
+from darksector.fitting.configuration import Configuration
 from darksector.results.marginals import Marginal
 
 Z = np.array([0.0, 0.3, 1.0, 2.2])
@@ -146,7 +146,7 @@ def test_the_error_of_the_evidence_is_its_scatter():
     fits = [ds.compare(["desi-dr2", "union3"], "cpl", seed=seed, draws=1000)["cpl"] for seed in range(20)]
     values, errors = np.transpose([fit.ln_evidence for fit in fits])
     assert 0.6 < values.std(ddof=1) / errors.mean() < 1.5
-    assert all(fit.sampling.dead is None for fit in fits)
+    assert all(fit.sampling.dead_points is None for fit in fits)
 
 
 def test_the_dead_points_keep_the_volume_that_is_unphysical(tmp_path):
@@ -164,14 +164,15 @@ def test_the_dead_points_keep_the_volume_that_is_unphysical(tmp_path):
 @pytest.mark.parametrize("function", ["w_de", "xi"])
 def test_a_free_function_agrees_with_an_ordinary_sampler(function):
     """benchmarks/samplers.py does this for every function, at length and with the CMB."""
-    data, analysis = ds.load("union3", "desi-dr2"), Analysis.of(function=function)
+    data = ds.load("union3", "desi-dr2")
+    analysis = Configuration.to_fit(data, 0, {"function": function}).analysis
     climbed = analysis.engine.climb(analysis.job(data, 0))
 
     def ln_posterior(u):
-        return -(climbed.space.misfit(climbed.residuals(u, np.zeros(len(u), dtype=int))) + np.sum(u**2, axis=1)) / 2
+        return -(climbed.space.chi2_of(climbed.residuals(u, np.zeros(len(u), dtype=int))) + np.sum(u**2, axis=1)) / 2
 
     size, rng = climbed.peaks.u.shape[1], np.random.default_rng(0)
-    start = climbed.peaks.u + 0.3 * rng.normal(size=(96, size)) @ climbed.peaks.spread[0].T
+    start = climbed.peaks.u + 0.3 * rng.normal(size=(96, size)) @ climbed.peaks.covariance_factor[0].T
     sampler = emcee.EnsembleSampler(96, size, ln_posterior, vectorize=True, moves=emcee.moves.DEMove())
     sampler.run_mcmc(emcee.State(start, random_state=np.random.RandomState(0).get_state()), 350, thin_by=20)
     chain, z = sampler.get_chain(discard=80, flat=True), climbed.space.likelihood.grid.z[[5, 15, 25]]
@@ -233,7 +234,7 @@ def test_criteria_and_wilks():
     assert cpl.sigma == pytest.approx(stats.norm.isf(stats.chi2.sf(-cpl.delta_chi2, 2) / 2))
     assert result["wcdm"].sigma == pytest.approx(np.sqrt(-result["wcdm"].delta_chi2))
     assert [result[name].sigma for name in ("lcdm", "m")] == [None, None]
-    assert (lcdm.freedom, cpl.freedom) == (3, 5)  # omega_m, h r_d and the supernovae's offset
+    assert (lcdm.number_of_parameters, cpl.number_of_parameters) == (3, 5)  # omega_m, h r_d and the supernovae's offset
     assert (cpl.aic - cpl.chi2_min, cpl.bic - cpl.chi2_min) == pytest.approx((10, 5 * np.log(35)))
     assert lcdm.dic == pytest.approx(lcdm.aic, abs=0.2)
     assert result["wcdm"].verdict == "inconclusive between wcdm and lcdm"

@@ -16,7 +16,7 @@ SAVED = Path(__file__).parent / "saved"
 def test_any_quantity_is_drawn_with_no_fit(cli, posterior, monkeypatch):
     posterior.save("mine.npz")
     assert cli("compare desi-dr2 union3,zmin=0.1 --model cpl --set draws=300 --out models").status == 0
-    monkeypatch.delattr(Analysis, "__call__")
+    monkeypatch.delattr(Analysis, "fit")
     words = "plot mine.npz models -q w_dm --z 0:2:9 --bins 0,1,2 --levels 68 --assume omega_de=0.7 -p h_r_d"
     outcome = cli(words, "--curve", "wdm:w_dm=0.02", "--label", "a $b$", "--label", "<i>", "--out", "here")
     assert outcome.status == 0, outcome.err

@@ -8,7 +8,7 @@ import pytest
 from astropy.table import Table
 
 import darksector as ds
-from darksector.output.folder import Folder
+from darksector.output import files
 from darksector.published.reproductions import desi, explanations
 from darksector.published.reproductions.reproduction import Claim
 
@@ -20,8 +20,7 @@ def small(monkeypatch):
     tiny = {"members": 10, "width": 16, "steps": 500}
     monkeypatch.setattr(ds, "significance", lambda *a, **k: significance(*a, **k | {"mocks": 2}))
     monkeypatch.setattr(ds, "reconstruct", lambda *a, **k: reconstruct(*a, **k | (tiny if "members" in k else {})))
-    monkeypatch.setattr("darksector.plots.triangle", lambda *_, **__: None)
-    monkeypatch.setattr(Folder, "figure", lambda _, name, figure, caption: captions.append(caption))
+    monkeypatch.setattr(files, "_drawn", lambda _, figure: captions.append(figure.caption) or figure.name)
     for module in (desi, explanations):
         monkeypatch.setattr(module, "SAMPLES", ("union3",))
     return captions
@@ -35,7 +34,7 @@ def small(monkeypatch):
     ],
 )
 def test_a_reproduction_has_every_figure_and_its_numbers(cli, small, monkeypatch, paper, figures, findings):
-    compare = cache(lambda compare=ds.compare: compare("cc31", "nodes", "dm-eos", live=50, draws=200))
+    compare = cache(lambda compare=ds.compare: compare("cc31", "nodes", "dm-eos", draws=200))
     monkeypatch.setattr(ds, "compare", lambda *a, **k: compare())
     outcome = cli(f"reproduce {paper} --quick --workers 1 --out here")
     assert outcome.status == 0, outcome.err

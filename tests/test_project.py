@@ -14,9 +14,10 @@ import darksector as ds
 ROOT = Path(__file__).parents[1]
 PAGES = [page for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))] if "```" in page.read_text()]
 LAYERS = [
-    *("numerics", "cosmology", "probes", "data", "plots", "results", "inference", "published.recipes"),
-    *("fitting", "studies", "output", "published.reproductions", "cli"),
+    *("numerics", "display", "cosmology", "probes", "data", "results", "drawing", "inference", "published.recipes"),
+    *("fitting", "studies", "plots", "output", "published.reproductions", "cli"),
 ]
+UPWARD = ("darksector.results.posterior", "darksector.drawing.bands.quantity")  # for the convenience of Posterior.plot
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -41,11 +42,8 @@ def test_links_lead_somewhere():
 
 
 def imported(source, package):
-    """The modules that some code imports when it runs, whether by relative or by absolute names."""
+    """The modules that some code imports, whether by relative or by absolute names, and even if only for types."""
     tree = ast.parse(source)
-    for node in ast.walk(tree):
-        if isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING":
-            node.body = []
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
@@ -58,7 +56,7 @@ def layer(name):
     """The package's own top level is above the studies, and its small modules are below everything."""
     parts = name.split(".")
     if len(parts) == 1 or (parts[1] in ds.__all__ and parts[1] not in LAYERS):
-        return LAYERS.index("output") - 0.5
+        return LAYERS.index("plots") - 0.5
     within = [place for place, part in enumerate(LAYERS) if f"{name}.".startswith(f"darksector.{part}.")]
     return within[0] if within else 0
 
@@ -70,11 +68,16 @@ def test_imports_run_one_way_and_in_no_circle():
         found = imported(path.read_text(encoding="utf-8"), module.rpartition(".")[0])
         graph[module.removesuffix(".__init__")] = {name for name in found if name.startswith("darksector")}
     del graph["darksector.__main__"]
-    assert [(module, name) for module, names in graph.items() for name in names if layer(name) > layer(module)] == []
+    assert [(module, name) for module, names in graph.items() for name in names if layer(name) > layer(module)] == [
+        UPWARD
+    ]
+    graph[UPWARD[0]].remove(UPWARD[1])
     modules = {one: {name if name in graph else name.rpartition(".")[0] for name in graph[one]} for one in graph}
     assert len(list(TopologicalSorter(modules).static_order())) == len(graph)
 
 
 def test_every_form_of_import_is_seen():
     code = "import darksector.cli\nfrom darksector.studies import mocks\ndef f():\n from ..output import folder"
-    assert {layer(name) for name in imported(code, "darksector.cosmology")} == {9, 10, 12}
+    assert {layer(name) for name in imported(code, "darksector.cosmology")} == {
+        LAYERS.index(part) for part in ("cli", "studies", "output")
+    }

@@ -13,10 +13,13 @@ from matplotlib.mathtext import MathTextParser
 
 import darksector as ds
 from darksector.data.catalogue import CATALOGUE, PLANNED
-from darksector.fitting.analysis import ENGINES
-from darksector.output import symbols
+from darksector.display.cells import Prose, bound, number, with_errors
+from darksector.fitting.settings import ENGINES
 from darksector.output.citations import ALWAYS
-from darksector.studies.ranks import Rank
+from darksector.output.html import cell_as_html
+from darksector.output.latex import as_latex
+from darksector.output.symbols import glossary
+from darksector.studies.p_values import EmpiricalP
 from darksector.studies.reconstruction import Reconstruction
 
 
@@ -46,31 +49,37 @@ def test_findings_follow_the_numbers(w0, seen):
     [(300, 1000, "common"), (10, 1000, "a hint"), (0, 50, "more mocks"), (0, 5000, "pass 3"), (3, 5000, "pass 3")],
 )
 def test_a_p_value_in_words(beyond, mocks, words):
-    assert words in Rank(beyond, mocks).verdict
+    assert words in EmpiricalP(beyond, mocks).verdict
 
 
 def test_every_symbol_is_set():
-    for name in [*symbols.SYMBOLS, "w_dm_3"]:
-        assert not re.search(r"[\\{}^_]", symbols.html(name)), name
-        MathTextParser("path").parse(symbols.latex(name))
-    assert symbols.latex("w0 = -0.8 +0.1 -0.2") == "$w_0$ = $-0.8^{+0.1}_{-0.2}$"
-    assert symbols.html("Delta chi^2") == "Δ<i>χ</i><sup>2</sup>"
+    for name in [*glossary(), "w_dm_3"]:
+        assert not re.search(r"[\\{}^_]", cell_as_html(Prose(name))), name
+        MathTextParser("path").parse(as_latex(Prose(name)))
+    assert cell_as_html(Prose("Delta chi^2")) == "Δ<i>χ</i><sup>2</sup>"
+
+
+def test_numbers_are_set_from_their_values():
+    assert as_latex(with_errors(-0.8, 0.1, 0.2)) == "$-0.80^{+0.10}_{-0.20}$"
+    assert as_latex(number(0.955, ".1%")) == r"$95.5\%$"
+    assert cell_as_html(bound("<", number(3e-5, ".1g"))) == "&lt; 3\N{MULTIPLICATION SIGN}10<sup>\N{MINUS SIGN}5</sup>"
+    assert as_latex("sigma -1 +1 -1") == "sigma -1 +1 -1"  # a string is text, whatever it looks like
 
 
 @pytest.mark.parametrize(
     "text", ["gp:w_de", "omega_m.csv", "runs/sigma", "-q w_dm", "--assume H0=LOW..HIGH", "desi-dr2"]
 )
 def test_names_paths_and_options_are_no_symbols(text):
-    assert symbols.html(text) == text
+    assert cell_as_html(Prose(text)) == text
 
 
 @given(
     st.lists(st.sampled_from(["sigma", "xi", " ", "<b>", "&", "$", "\\", "_", "-1", "%", "}"]), min_size=1).map("".join)
 )
 def test_a_users_name_stays_text(name):
-    assert unescape(html := symbols.html(f"({name})", [name])) == f"({name})"
+    assert unescape(html := cell_as_html(Prose(f"({name})"), [name])) == f"({name})"
     assert "<" not in html
-    assert not re.search(r"(?<!\\)[&%_]", symbols.latex(name, [name]))
+    assert not re.search(r"(?<!\\)[&%_]", as_latex(Prose(name), [name]))
 
 
 def test_every_citation_has_its_entry():

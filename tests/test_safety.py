@@ -27,7 +27,7 @@ from darksector.numerics.covariance import Diagonal
 from darksector.numerics.gauss_newton import by_differences, minimise
 from darksector.numerics.threads import one_thread
 from darksector.output.folder import Folder
-from darksector.studies.ranks import Rank
+from darksector.studies.p_values import EmpiricalP
 
 Z, H, SIGMA = np.array([0.1, 0.5, 1.0]), np.array([72.0, 90.0, 120.0]), np.array([5.0, 6.0, 7.0])
 TABLE = "z,H,err\n0.1,72,5\n0.5,90,6\n1.2,140,12\n"
@@ -215,7 +215,7 @@ def test_redshifts_below_the_data_are_extrapolated(posterior):
 
 @pytest.mark.parametrize("p", [0.005, 0.02, 0.03, 0.2])
 def test_the_upper_limit_on_p_holds_and_its_error_is_its_scatter(p):
-    ranks, chance = [Rank(k, 100) for k in range(101)], stats.binom.pmf(range(101), 100, p)
+    ranks, chance = [EmpiricalP(k, 100) for k in range(101)], stats.binom.pmf(range(101), 100, p)
     assert chance @ [rank.p_upper < p for rank in ranks] <= 0.05
     assert p < 0.1 or chance @ [rank.p_error for rank in ranks] == pytest.approx(
         stats.binom.std(100, p) / 100, rel=0.05
@@ -229,7 +229,7 @@ def test_an_assumption_with_no_error_is_the_truth():
 
 
 def test_a_folder_is_claimed_from_the_start(cli):
-    with Folder(None, False, "slow", "one") as slow:
+    with Folder(None, False, "one") as slow:
         slow.checkpoint.mkdir(parents=True)
         assert "darksector-results-2" in cli("reconstruct cc -q H --z 0,1").err
         assert "Another run is writing" in cli("reconstruct cc --out darksector-results --force").err

@@ -13,7 +13,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
 import darksector as ds
-from darksector.studies.ranks import Rank
+from darksector.studies.p_values import EmpiricalP
 
 SMALL = ("cc", "union3", "desi-dr2")
 quiet = pytest.mark.filterwarnings("ignore::darksector.errors.FitWarning")
@@ -64,9 +64,9 @@ def test_an_injected_interaction_shows_in_Q_with_a_future_survey():
 
 
 def test_no_mock_beyond_gives_a_bound():
-    rank = Rank.of(5.0, np.zeros(999))
-    assert (rank.bound, rank.p, rank.words()) == (True, 0.001, ("< 0.003", "> 3.0"))
-    assert Rank.of(-1.0, np.zeros(9)).sigma == 0
+    rank = EmpiricalP.of(5.0, np.zeros(999))
+    assert (rank.bound, rank.p, [*map(str, rank.cells())]) == (True, 0.001, ["< 0.003", "> 3.0"])
+    assert EmpiricalP.of(-1.0, np.zeros(9)).sigma == 0
 
 
 @quiet

@@ -1,61 +1,35 @@
 """Model-independent, calibrated reconstruction of the expansion history and the dark sector."""
 
-from .cosmology.background import Background
-from .cosmology.builtin import model
-from .cosmology.models import Model
-from .cosmology.priors import Normal, Uniform
-from .data.loading import load
-from .errors import FitWarning, InputError
-from .execution import Runner
-from .fitting.analysis import reconstruct
-from .numerics.regression import GaussianProcess
-from .probes.bao import BAO
-from .probes.custom import Probe
-from .probes.growth import Growth
-from .probes.hubble import Hubble
-from .probes.supernovae import Supernovae
-from .results.band import Band
-from .results.posterior import Posterior
-from .studies.calibration import calibrate
-from .studies.comparison import compare
-from .studies.consistency import consistency
-from .studies.events import events
-from .studies.forecasts import forecast
-from .studies.mocks import mock
-from .studies.robustness import robustness
-from .studies.scans import scan
-from .studies.significance import significance
-from .studies.surveys import survey
-from .version import __version__
+from .cosmology.background import Background as Background
+from .cosmology.builtin import model as model
+from .cosmology.models import Model as Model
+from .cosmology.priors import Normal as Normal
+from .cosmology.priors import Uniform as Uniform
+from .data.loading import load as load
+from .errors import FitWarning as FitWarning
+from .errors import InputError as InputError
+from .execution import Runner as Runner
+from .fitting.fit import fit as fit
+from .fitting.fit import reconstruct as reconstruct
+from .numerics.regression import GaussianProcess as GaussianProcess
+from .probes.bao import BAO as BAO
+from .probes.custom import Probe as Probe
+from .probes.growth import Growth as Growth
+from .probes.hubble import Hubble as Hubble
+from .probes.supernovae import Supernovae as Supernovae
+from .results.band import Band as Band
+from .results.posterior import Posterior as Posterior
+from .studies.calibration import calibrate as calibrate
+from .studies.comparison import compare as compare
+from .studies.consistency import consistency as consistency
+from .studies.events import events as events
+from .studies.forecasts import forecast as forecast
+from .studies.mocks import mock as mock
+from .studies.robustness import robustness as robustness
+from .studies.scans import scan as scan
+from .studies.significance import significance as significance
+from .studies.surveys import survey as survey
+from .version import __version__ as __version__
 
-__all__ = [
-    "BAO",
-    "Background",
-    "Band",
-    "FitWarning",
-    "GaussianProcess",
-    "Growth",
-    "Hubble",
-    "InputError",
-    "Model",
-    "Normal",
-    "Posterior",
-    "Probe",
-    "Runner",
-    "Supernovae",
-    "Uniform",
-    "__version__",
-    "calibrate",
-    "compare",
-    "consistency",
-    "events",
-    "forecast",
-    "load",
-    "mock",
-    "model",
-    "reconstruct",
-    "robustness",
-    "scan",
-    "significance",
-    "survey",
-]
+# The public names are the classes and functions above. Type checkers know them by their "as", and help() by this list.
+vars()["__all__"] = ["__version__", *(name for name, value in vars().copy().items() if callable(value))]

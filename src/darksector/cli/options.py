@@ -23,16 +23,13 @@ Data = Annotated[
     ),
 ]
 
+A_MODEL = "a name from `darksector models`, gp:FUNCTION, nodes:FUNCTION or FILE.py:NAME"
 Quantities = Annotated[list[str] | None, Option("--quantity", "-q", help=f"Repeatable: {', '.join(QUANTITIES)}.")]
 Redshifts = Annotated[str | None, Option("--z", help="A list such as 0,0.5,1, or a range such as 0:2:101.")]
 Bins = Annotated[str | None, Option(help="The edges of bins in z to average over, such as 0,0.5,1,2.3.")]
-Simultaneous = Annotated[bool, Option("--simultaneous", help="Bands that hold the whole curve, not each point.")]
-Truth = Annotated[str, Option(help="A model, with any parameters: cpl:w0=-0.75,wa=-0.86.")]
-Mocks = Annotated[int, Option(help="The number of mocks.")]
-Models = Annotated[
-    list[str] | None,
-    Option(help="Repeatable: a name from `darksector models`, gp:FUNCTION, nodes:FUNCTION or FILE.py:NAME."),
-]
+Truth = Annotated[str | None, Option(help="The true model, with any parameters: cpl:w0=-0.75,wa=-0.86.")]
+Model = Annotated[str | None, Option(help=f"What to fit: {A_MODEL}.")]
+Models = Annotated[list[str] | None, Option(help=f"Repeatable: {A_MODEL}.")]
 
 Workers = Annotated[int | None, _option("Execution", help="Local processes. Mocks use every core by default.")]
 Scheduler = Annotated[str | None, _option("Execution", metavar="ADDRESS", help="Run on this Dask cluster.")]
@@ -47,7 +44,7 @@ class Shared:
     """A command has those of these that it does not leave out."""
 
     data: Data = None
-    method: Annotated[str, _option("Analysis", help="gp, nodes or ann.")] = "gp"
+    method: Annotated[str | None, _option("Analysis", help="gp (the default), nodes or ann.")] = None
     function: Annotated[str | None, _option("Analysis", help="What is free: H, rho_de, w_de, w_dm or xi.")] = None
     recipe: Annotated[str, _option("Analysis", help="calibrated, or a paper's: dm-eos or interaction.")] = "calibrated"
     kernel: Annotated[str | None, _option("Analysis", help=f"{', '.join(KERNELS)}.")] = None

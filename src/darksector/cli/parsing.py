@@ -14,7 +14,8 @@ import numpy as np
 from ..cosmology.background import redshift_grid
 from ..cosmology.builtin import model
 from ..cosmology.models import Model
-from ..cosmology.priors import Normal, Prior, Uniform
+from ..cosmology.priors import Normal, Uniform
+from ..cosmology.quantities import QUANTITIES
 from ..data.loading import Request
 from ..errors import InputError, choose, count
 from ..limits import MAX_GRID
@@ -49,12 +50,8 @@ def prior(text: str, where: str) -> Normal | Uniform:
     return Normal(*(number(part, where) for part in re.split(r"\+/?-|±", text, maxsplit=1)))
 
 
-def written(prior: Prior) -> str | float:
-    """A prior as it would be typed."""
-    if isinstance(prior, Uniform):
-        return f"{prior.low!r}..{prior.high!r}"
-    assert isinstance(prior, Normal)
-    return f"{prior.value!r}+-{prior.sigma!r}" if prior.sigma else prior.value
+def quantities(names: Iterable[str]) -> list[str]:
+    return [choose(name, QUANTITIES, "quantity") for name in dict.fromkeys(names)]
 
 
 def setting(text: str) -> Any:

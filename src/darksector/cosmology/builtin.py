@@ -7,13 +7,15 @@ from ..numerics.arrays import Array
 from ..numerics.streams import stream
 from .functions import friedmann
 from .grid import Grid, fine_basis
-from .models import Formula, Model
+from .integrated import Formula
+from .models import Model
 from .parameters import PARAMETERS
 from .priors import Priors, Uniform, Value
+from .requirements import DISTANCES, Requirements
 from .universe import Universe
 
 OMEGA_M, OMEGA_B = PARAMETERS["omega_m"].fiducial, PARAMETERS["omega_b"].fiducial
-MATTER = {"omega_m": (0.1, 0.5)}  # arXiv:2505.09470, section III.2
+MATTER_PRIOR = {"omega_m": (0.1, 0.5)}  # arXiv:2505.09470, section III.2
 W0_WA = {"w0": (-3, 1), "wa": (-3, 2)}  # arXiv:2503.14738
 W_DE = {"w_de": (-3, 0)}
 ACCELERATING = {"w_de": (-2, -0.6)}
@@ -124,28 +126,44 @@ def interacting_dm(
 MODELS = {
     model.name: model
     for model in (
-        Model("lcdm", lcdm, MATTER),
-        Model("wcdm", wcdm, MATTER | W_DE),
-        Model("cpl", cpl, MATTER | W0_WA),
-        Model("wdm", wdm, MATTER | {"w_dm": (-1, 1)}, clusters="w_dm"),
-        Model("interacting", interacting, MATTER | {"xi": (-0.5, 0.5)}, clusters="xi"),
-        Model("interacting-dm", interacting_dm, MATTER | {"xi": (-0.5, 0.5)}, clusters="xi"),
-        Model("wdm+w", wdm, MATTER | {"w_dm": (-1, 1)} | ACCELERATING, clusters="w_dm"),
-        Model("interacting+w", interacting, MATTER | {"xi": (-0.5, 0.5)} | ACCELERATING, clusters="xi"),
-        Model("interacting-dm+w", interacting_dm, MATTER | {"xi": (-0.5, 0.5)} | ACCELERATING, clusters="xi"),
+        Model("lcdm", lcdm, MATTER_PRIOR),
+        Model("wcdm", wcdm, MATTER_PRIOR | W_DE),
+        Model("cpl", cpl, MATTER_PRIOR | W0_WA),
+        Model("wdm", wdm, MATTER_PRIOR | {"w_dm": (-1, 1)}, clusters="w_dm"),
+        Model("interacting", interacting, MATTER_PRIOR | {"xi": (-0.5, 0.5)}, clusters="xi"),
+        Model("interacting-dm", interacting_dm, MATTER_PRIOR | {"xi": (-0.5, 0.5)}, clusters="xi"),
+        Model("wdm+w", wdm, MATTER_PRIOR | {"w_dm": (-1, 1)} | ACCELERATING, clusters="w_dm"),
+        Model("interacting+w", interacting, MATTER_PRIOR | {"xi": (-0.5, 0.5)} | ACCELERATING, clusters="xi"),
+        Model("interacting-dm+w", interacting_dm, MATTER_PRIOR | {"xi": (-0.5, 0.5)} | ACCELERATING, clusters="xi"),
         *(Model.of("w_de", form, W0_WA) for form in (jbp, ba, logarithmic, exponential)),
-        Model("thawing", thawing, MATTER | {"w0": (-3, 1)}),
-        Model("mirage", mirage, MATTER | {"w0": (-3, 1)}),
-        Model("emergent", emergent, MATTER | {"delta": (-10, 10)}),
-        Model("sign-switch", sign_switch, MATTER | {"z_switch": (1, 3)}),
-        Model("chaplygin", chaplygin, MATTER | {"alpha": (-0.9, 1)}, clusters="xi"),
-        Model("running-vacuum", running_vacuum, MATTER | {"nu": (-0.5, 0.5)}, clusters="xi"),
+        Model("thawing", thawing, MATTER_PRIOR | {"w0": (-3, 1)}),
+        Model("mirage", mirage, MATTER_PRIOR | {"w0": (-3, 1)}),
+        Model("emergent", emergent, MATTER_PRIOR | {"delta": (-10, 10)}),
+        Model("sign-switch", sign_switch, MATTER_PRIOR | {"z_switch": (1, 3)}, kinks=("z_switch",)),
+        Model("chaplygin", chaplygin, MATTER_PRIOR | {"alpha": (-0.9, 1)}, clusters="xi"),
+        Model("running-vacuum", running_vacuum, MATTER_PRIOR | {"nu": (-0.5, 0.5)}, clusters="xi"),
     )
 }
 
 
 def model(which: str | Model, **values: float) -> Model:
-    """A built-in model by name, with any of its parameters fixed."""
+    """A built-in model, with any of its parameters fixed.
+
+    Parameters
+    ----------
+    which : str or Model
+        A name that `darksector models` lists, or a model of your own.
+    **values : float
+        The parameters to fix: the model's own, or those that any model has, such as H0 and omega_k.
+
+    Returns
+    -------
+    Model
+
+    Examples
+    --------
+    >>> truth = ds.model("cpl", w0=-0.75, wa=-0.86)
+    """
     found = which if isinstance(which, Model) else MODELS[choose(which, MODELS, "model")]
     return found.fixing(**values) if values else found
 
@@ -155,10 +173,17 @@ def summary(builtin: Model) -> str:
     return " ".join(str(formula.__doc__).split())
 
 
-def varied_universes(priors: Priors) -> Universe:
+def varied_universes(priors: Priors, required: Requirements = DISTANCES) -> Universe:
     """A fixed batch of very different universes. A user's function is known by what it gives in them."""
-    wide = {"H0": Uniform(50, 90), "omega_k": Uniform(-0.1, 0.1), "omega_m": Uniform(0.15, 0.5)}
-    wide |= {"w0": Uniform(-2, 0), "wa": Uniform(-2, 1)}
-    wide |= {"sigma8": Uniform(0.6, 1)}
-    values = {name: prior.at(stream(0, name).standard_normal((64, 1))) for name, prior in {**priors, **wide}.items()}
-    return MODELS["cpl"].universe(Grid.around(fine_basis(), False), values)
+    wide = {
+        "H0": Uniform(50, 90),
+        "omega_k": Uniform(-0.1, 0.1),
+        "omega_m": Uniform(0.15, 0.5),
+        "ombh2": Uniform(0.02, 0.025),
+        "r_d": Uniform(130, 160),
+        "sigma8": Uniform(0.6, 1),
+        "model.w0": Uniform(-2, 0),
+        "model.wa": Uniform(-2, 1),
+    }
+    values = {key: prior.at(stream(0, key).standard_normal((64, 1))) for key, prior in {**priors, **wide}.items()}
+    return MODELS["cpl"].universe(Grid.around(fine_basis(), required), values)

@@ -1,20 +1,17 @@
 """The functions of redshift that may be left free, and the expansion that follows from each."""
 
-from dataclasses import dataclass
-from functools import lru_cache
 from typing import Literal
 
 import numpy as np
 from scipy.special import erfc
 
 from ..numerics.arrays import Array
-from .early import radiation
 from .grid import Grid
-from .parameters import ASSUMED, PARAMETERS
-from .priors import Prior, Value, Values
-from .universe import Hypothesis, Universe, closure, uniform_parts
+from .parameters import PARAMETERS
+from .priors import Value, Values
 
 Function = Literal["w_dm", "w_de", "xi", "rho_de"]  # rho_de is over its value today; xi is in Q = 3 xi H rho_DE
+IN_LCDM = {"w_dm": 0.0, "w_de": -1.0, "xi": 0.0, "rho_de": 1.0}
 
 STRETCH = 0.8
 LATE = 0.012  # the prior width of the multiple of `late_change` in ln H
@@ -60,54 +57,3 @@ def evolve(function: Function, grid: Grid, curve: Array, values: Values) -> Arra
     dark_energy = dark_energy / growth
     dark_matter = dark_matter + volume * grid.integrate(3 * curve * dark_energy / volume)
     return friedmann(grid.z, values["omega_b"], dark_matter, dark_energy)
-
-
-@dataclass(frozen=True)
-class FreeH(Hypothesis):
-    """ln E is the curve itself. Where the early universe or growth needs the `matter`, that holds up to x = `join`;
-    beyond it, matter is conserved and whatever else is left keeps its density.
-
-    Matter that the CMB does not measure has the assumption on omega_de for its prior.
-    """
-
-    join: float
-    matter: Literal["measured", "assumed"] | None = None
-
-    name = "H"
-
-    def declared(self, early: bool) -> dict[str, Prior]:
-        if self.matter == "measured":
-            return {"omega_m": PARAMETERS["omega_m"].default(True)}
-        return {"omega_de": ASSUMED["omega_de"]} if self.matter else {}
-
-    def implied(self, early: bool) -> list[str]:
-        others = [name for name in super().implied(early) if name != "omega_m"]
-        return [*others, "omega_m"] if self.matter == "assumed" else others
-
-    def ln_E(self, grid: Grid, values: Values) -> Array:
-        return super().ln_E(grid, values) if self.matter else np.asarray(values["curve"])
-
-    def universe(self, grid: Grid, values: Values) -> Universe:
-        if not self.matter:
-            return Universe(grid, np.exp(values["curve"]), values)
-        if self.matter == "assumed":
-            values = {**values, "omega_m": closure(values, grid.early) - values["omega_de"]}
-        free, curve = int(np.searchsorted(grid.x, self.join)), np.asarray(values["curve"])
-        z, relics, to_join = _beyond(grid, self.join)
-        known = values["omega_m"] * (1 + z) ** 3 + uniform_parts(values, z, relics)
-        rest = np.exp(2 * curve[:, :free] @ to_join) - np.atleast_2d(known)[:, :1]
-        beyond = np.sqrt(known[..., 1:] + rest)
-        return Universe(
-            grid, np.hstack([np.broadcast_to(np.exp(curve[:, :free]), (len(beyond), free)), beyond]), values
-        )
-
-
-@lru_cache(maxsize=16)
-def _beyond(grid: Grid, join: float) -> tuple[Array, Array, Array]:
-    """The redshifts of the join and of the nodes beyond it, the radiation there, and the interpolation to the join."""
-    z = np.append(np.expm1(join), grid.z[grid.x > join])
-    return (
-        z,
-        radiation(z) if grid.early else 0 * z,
-        grid.late.matrix(np.array([join])).T[: np.count_nonzero(grid.x < join)],
-    )

@@ -1,4 +1,4 @@
-"""Where histories are evaluated: a basis in x = ln(1+z) over the data, and a coarser tail where more is needed."""
+"""Where histories are evaluated: a basis in x = ln(1+z) over the data, and a coarser tail where more is required."""
 
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -6,15 +6,16 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from ..frozen import frozen
-from ..limits import MAX_REDSHIFT
+from ..limits import MAX_BAO_ROWS, MAX_REDSHIFT
 from ..numerics.arrays import Array
 from ..numerics.chebyshev import Basis
 from .early import radiation
+from .requirements import DISTANCES, Requirements
 
-REACH = float(np.log1p(MAX_REDSHIFT))
-RECOMBINATION = float(np.log(1095))  # puts the last node next to z_*
-GROWTH_START = float(np.log(31))
-JOIN = 2.5  # where there is a tail, the basis reaches this redshift at least
+X_MAX = float(np.log1p(MAX_REDSHIFT))
+X_RECOMBINATION = float(np.log(1095))  # puts the last node next to z_*
+X_GROWTH_START = float(np.log(31))
+TAIL_START = 2.5  # the lowest redshift at which a tail may start
 NODES = 40  # in a panel
 PANEL = 1.26  # the widest panel
 TAIL_NODES = 28
@@ -22,25 +23,39 @@ TAIL_NODES = 28
 
 @dataclass(frozen=True)
 class Grid:
+    """The nodes at which a batch of universes is computed, and what is `required` of those universes."""
+
     late: Basis
     tail: Basis | None = None
-    early: bool = False  # whether the early universe is in the fit, and with it radiation
+    required: Requirements = DISTANCES
 
     @staticmethod
     @lru_cache(maxsize=64)
-    def covering(
-        z: float, early: bool, size: int = NODES, breaks: tuple[float, ...] = (), growth: bool = False
-    ) -> "Grid":
-        """`size` nodes in each panel up to `z`. `breaks` are the values of x where a history has kinks."""
-        end = max(float(np.log1p(max(z, JOIN) if early or growth else z)), 0.05)
-        return Grid.around(Basis.spanning(end, size, PANEL, breaks), early, breaks, growth)
+    def covering(z_max: float, required: Requirements, size: int = NODES, breaks: tuple[float, ...] = ()) -> "Grid":
+        """`size` nodes in each panel up to `z_max`. `breaks` are the values of x where a history has kinks."""
+        if required.matter:
+            z_max = max(z_max, TAIL_START)
+        end = max(float(np.log1p(z_max)), 0.05)
+        return Grid.around(Basis.spanning(end, size, PANEL, breaks), required, breaks)
 
     @staticmethod
-    def around(late: Basis, early: bool, breaks: tuple[float, ...] = (), growth: bool = False) -> "Grid":
-        """Its tail reaches recombination for the `early` universe, and else the start of `growth`."""
-        end, size = (RECOMBINATION, TAIL_NODES) if early else (GROWTH_START, TAIL_NODES // 2)
-        edges = (late.edges[-1], *sorted({x for x in breaks if late.edges[-1] < x < end}), end)
-        return Grid(late, Basis(edges, size) if early or growth else None, early)
+    def around(late: Basis, required: Requirements, breaks: tuple[float, ...] = ()) -> "Grid":
+        """A late basis with the tail that is required: to recombination, or to where growth starts, or none."""
+        if not required.matter:
+            return Grid(late, None, required)
+        start = late.edges[-1]
+        end = X_RECOMBINATION if required.recombination else X_GROWTH_START
+        size = TAIL_NODES if required.recombination else TAIL_NODES // 2
+        inner = sorted({x for x in breaks if start < x < end})
+        return Grid(late, Basis((start, *inner, end), size), required)
+
+    @property
+    def has_radiation(self) -> bool:
+        return self.required.recombination
+
+    @property
+    def edges(self) -> tuple[float, ...]:
+        return self.late.edges + (self.tail.edges[1:] if self.tail else ())
 
     @cached_property
     def x(self) -> Array:
@@ -52,15 +67,16 @@ class Grid:
 
     @cached_property
     def radiation(self) -> Array:
-        """Times h^2, at each node."""
-        return radiation(self.z) if self.early else np.zeros(len(self.z))
+        """Its density times h^2, at each node."""
+        return radiation(self.z) if self.has_radiation else np.zeros(len(self.z))
 
     def integrate(self, values: Array) -> Array:
         """The integral over x from today to each node."""
         if self.tail is None:
             return self.late.integrate(values)
         late, tail = np.split(values, [len(self.late.nodes)], axis=1)
-        return np.hstack([self.late.integrate(late), (late @ self.late.weights)[:, None] + self.tail.integrate(tail)])
+        up_to_tail = (late @ self.late.weights)[:, None]
+        return np.hstack([self.late.integrate(late), up_to_tail + self.tail.integrate(tail)])
 
     @cached_property
     def to_distance(self) -> Array:
@@ -73,12 +89,28 @@ class Grid:
         return self.integrate(np.diag(1 + self.z))[:, -1:]
 
 
+class Redshifts:
+    """The redshifts of a data set, to which histories are interpolated again and again."""
+
+    def __init__(self, z: Array) -> None:
+        self.x = np.log1p(z)
+        self._matrices: dict[Basis, Array] = {}
+
+    def interpolate(self, basis: Basis, values: Array) -> Array:
+        """From values at the nodes, with a row for each history, to values at these redshifts."""
+        if len(self.x) > MAX_BAO_ROWS:  # a matrix would take too much memory
+            return basis.evaluate(values, self.x)
+        if basis not in self._matrices:
+            self._matrices[basis] = basis.matrix(self.x)
+        return (self._matrices[basis] @ values.T).T
+
+
 @lru_cache(maxsize=16)
 def fine_basis(breaks: tuple[float, ...] = ()) -> Basis:
     """A basis out to the highest redshift allowed, fine enough for third derivatives of sharp features."""
-    return Basis.spanning(REACH, 24, 1.0, [0.25, 0.5, 0.75, 1.0, 1.25, 1.5, *breaks])
+    return Basis.spanning(X_MAX, 24, 1.0, [0.25, 0.5, 0.75, 1.0, 1.25, 1.5, *breaks])
 
 
 def continued(late: Basis) -> Basis:
     """The same panels, and more of them out to the highest redshift allowed."""
-    return Basis.spanning(REACH, late.size, 2.0, late.edges)
+    return Basis.spanning(X_MAX, late.size, 2.0, late.edges)

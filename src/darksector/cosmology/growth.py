@@ -19,8 +19,9 @@ from ..frozen import Frozen
 from ..numerics.arrays import Array
 from ..numerics.chebyshev import Basis
 from .early import NEUTRINO, primordial_amplitude
-from .grid import GROWTH_START, Grid
+from .grid import X_GROWTH_START, Grid
 from .priors import Value, Values
+from .requirements import Requirements
 
 SWEEPS = 5  # of Picard's iteration; a fixed number keeps the result smooth in the parameters
 FAR_NODES = 10
@@ -36,7 +37,7 @@ PREMISES = {
 
 
 @dataclass(frozen=True, eq=False)
-class Seeds(Frozen):
+class GrowthParameters(Frozen):
     """What growth needs beside the history. Each number may be a column, with a row for each history."""
 
     clusters: Clusters
@@ -44,26 +45,39 @@ class Seeds(Frozen):
     omega_nu: Value
     w_de: Value
     gamma: Value | None  # with it, f = Omega_m(z)^gamma in place of the equations
-    sigma8: Value | None  # the amplitude today; or else
-    primordial: Value | None  # that at the start; with neither, only f is known
+    sigma8: Value | None  # the amplitude today, if it is a free parameter
+    primordial: Value | None  # the amplitude at the start, if the CMB gives it; with neither, only f is known
+
+    @classmethod
+    def of(cls, values: Values, clusters: Clusters, required: Requirements) -> "GrowthParameters":
+        """From the parameters of a fit, with omega_m among them."""
+        h = values["H0"] / 100
+        sigma8 = primordial = None
+        if not required.cmb:
+            sigma8 = values.get("sigma8")
+        elif "ln_A_s" in values and "n_s" in values:
+            early = [values[name] for name in ("ombh2", "ombch2", "n_s", "omega_k", "ln_A_s")]
+            primordial = values.get("growth_ratio", 1.0) * primordial_amplitude(h, *early)
+        return cls(
+            clusters=clusters,
+            omega_m=values["omega_m"],
+            omega_nu=NEUTRINO / h**2 if required.recombination else 0.0,
+            w_de=values.get("w_de", -1.0),
+            gamma=values.get("gamma"),
+            sigma8=sigma8,
+            primordial=primordial,
+        )
+
+    @property
+    def has_amplitude(self) -> bool:
+        return self.sigma8 is not None or self.primordial is not None
 
     @property
     def premise(self) -> str:
         return PREMISES[self.clusters] if self.gamma is None else "f = Omega_m(z)^gamma"
 
 
-def seeds_of(values: Values, clusters: Clusters, early: bool) -> Seeds:
-    """With ln_A_s among the parameters, the amplitude is the CMB's, times any growth_ratio."""
-    h, gamma, primordial = values["H0"] / 100, values.get("gamma", 0.0), None
-    if "ln_A_s" in values:
-        amplitude = primordial_amplitude(h, *(values[name] for name in ("ombh2", "ombch2", "n_s", "omega_k", "ln_A_s")))
-        primordial = values.get("growth_ratio", 1.0) * amplitude
-    omega_nu, sigma8 = NEUTRINO / h**2 if early else 0.0, values.get("sigma8") if primordial is None else None
-    index = gamma if np.any(gamma) else None
-    return Seeds(clusters, values["omega_m"], omega_nu, values.get("w_de", -1.0), index, sigma8, primordial)
-
-
-class Grown(NamedTuple):
+class GrowthHistory(NamedTuple):
     """At the nodes of a basis. Where the amplitude is not known, `fsigma8` and `sigma8` are in arbitrary units."""
 
     f: Array
@@ -72,18 +86,80 @@ class Grown(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Path:
-    """A basis from today, and some more nodes on to where growth starts."""
+class GrowthSolver:
+    """Solves the equations on a `late` basis, and on some `far` nodes between that and the start of growth."""
 
     late: Basis
 
     @cached_property
     def far(self) -> Basis:
-        return Basis((self.late.edges[-1], GROWTH_START), FAR_NODES)
+        return Basis((self.late.edges[-1], X_GROWTH_START), FAR_NODES)
 
     @cached_property
     def x(self) -> Array:
         return np.append(self.late.nodes, self.far.nodes)
+
+    @cached_property
+    def z(self) -> Array:
+        return np.expm1(self.x)
+
+    def solve(self, E: Array, curvature_and_radiation: Value, parameters: GrowthParameters) -> GrowthHistory:
+        """From E at `x`, and the part of E^2 that is curvature and radiation. It starts in the growing mode."""
+        if parameters.gamma is None:
+            delta, theta = self._from_equations(E, curvature_and_radiation, parameters)
+        else:
+            delta, theta = self._from_index(E, parameters.omega_m, parameters.gamma)
+        late = slice(len(self.late.nodes))
+        delta_today = delta[:, late] @ self._to_today
+        amplitude: Value = 1.0
+        if parameters.sigma8 is not None:
+            amplitude = parameters.sigma8 / delta_today
+        elif parameters.primordial is not None:
+            amplitude = parameters.primordial
+        return GrowthHistory(
+            f=theta[:, late] / delta[:, late],
+            fsigma8=amplitude * theta[:, late],
+            sigma8=amplitude * delta_today,
+        )
+
+    def _from_index(self, E: Array, omega_m: Value, gamma: Value) -> tuple[Array, Array]:
+        """delta and Theta, where f = Omega_m(z)^gamma."""
+        f = (omega_m * (1 + self.z) ** 3 / E**2) ** gamma
+        delta = np.exp(f @ self._since_start - X_GROWTH_START)
+        return delta, f * delta
+
+    def _from_equations(
+        self, E: Array, curvature_and_radiation: Value, parameters: GrowthParameters
+    ) -> tuple[Array, Array]:
+        """delta and Theta, by Picard's iteration.
+
+        m and v are scaled to be 1 in a universe of matter alone, which leaves the iteration little to do.
+        """
+        a = np.exp(-self.x)
+        clustering = np.atleast_2d(self._clustering(E, curvature_and_radiation, parameters))
+        at_start = clustering[:, -1:]
+        share = clustering / at_start
+        beta = np.sqrt(at_start) * a**-1.5 / E
+        (m_left, to_m), (v_left, to_v) = self._relaxations
+        v_start = beta[:, -1:] ** 0.2 * v_left
+        drive = share * beta
+        m = beta**0.4
+        for _ in range(SWEEPS):
+            v = v_start + (beta * m) @ to_v
+            m = m_left + (drive * v) @ to_m
+        return a * m / share, a * beta * v
+
+    def _clustering(self, E: Array, curvature_and_radiation: Value, parameters: GrowthParameters) -> Value:
+        """a^3 S."""
+        omega_m, omega_nu, w_de = parameters.omega_m, parameters.omega_nu, parameters.w_de
+        if parameters.clusters == "matter":
+            return omega_m - omega_nu
+        comoving = (E**2 - curvature_and_radiation) * np.exp(-3 * self.x)
+        pressure = comoving @ self._to_slope / 3
+        if parameters.clusters == "xi":  # dark energy has all the pressure
+            return comoving - pressure / w_de - omega_nu
+        omega_de = comoving[:, : len(self.late.nodes)] @ self._to_today - omega_m
+        return comoving + pressure - (1 + w_de) * omega_de * np.exp(3 * w_de * self.x) - omega_nu
 
     @cached_property
     def _since_start(self) -> Array:
@@ -95,51 +171,19 @@ class Path:
     def _relaxations(self) -> list[tuple[Array, Array]]:
         """For y' = rate (source - y), at the rates 1 and 1.5: what is left of y's start, and the source's matrix."""
         lags = self.x - self.x[:, None]
-        return [(np.exp(r * (self.x - GROWTH_START)), r * np.exp(r * lags) * self._since_start) for r in (1, 1.5)]
+        return [
+            (np.exp(rate * (self.x - X_GROWTH_START)), rate * np.exp(rate * lags) * self._since_start)
+            for rate in (1, 1.5)
+        ]
 
     @cached_property
-    def _slope(self) -> Array:
-        return block_diag(
-            *(basis.evaluate(np.eye(len(basis.nodes)), basis.nodes, 1) for basis in (self.late, self.far))
-        )
+    def _to_slope(self) -> Array:
+        blocks = [basis.evaluate(np.eye(len(basis.nodes)), basis.nodes, 1) for basis in (self.late, self.far)]
+        return block_diag(*blocks)
 
     @cached_property
-    def _today(self) -> Array:
+    def _to_today(self) -> Array:
         return self.late.matrix(np.zeros(1)).T
 
-    def _clustering(self, density: Array, seeds: Seeds) -> Value:
-        """a^3 S."""
-        if seeds.clusters == "matter":
-            return seeds.omega_m - seeds.omega_nu
-        comoving = density * np.exp(-3 * self.x)
-        pressure = comoving @ self._slope / 3
-        if seeds.clusters == "xi":  # dark energy has all the pressure
-            return comoving - pressure / seeds.w_de - seeds.omega_nu
-        omega_de = comoving[:, : len(self.late.nodes)] @ self._today - seeds.omega_m
-        return comoving + pressure - (1 + seeds.w_de) * omega_de * np.exp(3 * seeds.w_de * self.x) - seeds.omega_nu
 
-    def grow(self, E: Array, uniform: Value, seeds: Seeds) -> Grown:
-        """From E at `x`, and the part of E^2 that is curvature and radiation. It starts in the growing mode."""
-        late, a = slice(len(self.late.nodes)), np.exp(-self.x)
-        if seeds.gamma is not None:
-            f = (seeds.omega_m / (a**3 * E**2)) ** seeds.gamma
-            delta = np.exp(f @ self._since_start[:, late] - GROWTH_START)
-            theta = f[:, late] * delta
-        else:
-            # m and v are scaled to be 1 in a universe of matter alone, which leaves the iteration little to do.
-            clustering = np.atleast_2d(self._clustering(E if seeds.clusters == "matter" else E**2 - uniform, seeds))
-            share, beta = clustering / clustering[:, -1:], np.sqrt(clustering[:, -1:]) * a**-1.5 / E
-            (m_left, to_m), (v_left, to_v) = self._relaxations
-            v_start, drive, m = beta[:, -1:] ** 0.2 * v_left, share * beta, beta**0.4
-            for _ in range(SWEEPS):
-                v = v_start + (beta * m) @ to_v
-                m = m_left + (drive * v) @ to_m
-            delta, theta = (a * m / share)[:, late], (a * beta * v)[:, late]
-        today = delta @ self._today
-        amplitude = (
-            seeds.sigma8 / today if seeds.sigma8 is not None else 1 if seeds.primordial is None else seeds.primordial
-        )
-        return Grown(theta / delta, amplitude * theta, amplitude * today)
-
-
-path_from = lru_cache(maxsize=16)(Path)
+growth_solver = lru_cache(maxsize=16)(GrowthSolver)

@@ -1,10 +1,8 @@
-"""Parametric models: the rivals in a comparison, and the truths behind mocks."""
+"""Parametric models: what is fitted and compared, and the truth behind mocks."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from inspect import signature
+from functools import cached_property, partial
 from typing import Any, get_args
 
 import numpy as np
@@ -13,89 +11,67 @@ from numpy.typing import ArrayLike
 from ..errors import InputError, choose
 from ..frozen import Frozen
 from ..numerics.arrays import Array
-from ..numerics.chebyshev import Basis
+from ..numerics.chebyshev import Basis, MovingBasis
 from ..numerics.streams import code_of, digest, stream
 from .background import Background, redshift_grid
-from .functions import Function, constants, evolve
+from .early import radiation
+from .functions import Function, evolve
 from .grid import Grid, fine_basis
 from .growth import Clusters
-from .parameters import PARAMETERS, SHARED, declared_priors
+from .hypothesis import CURVE, Hypothesis
+from .integrated import Formula, Integrated, arguments
+from .model_parameters import DENSITIES, model_parameter, parameter_of_argument, settable_by_any_model
+from .parameters import PARAMETERS, Parameter, default_prior, derivable_parameters
 from .priors import Normal, Prior, Value, Values
-from .quantities import QuantityLike, quantity
+from .quantities import QuantityLike, quantity, true_assumptions
+from .requirements import DISTANCES, RECOMBINATION, Requirements
 from .resolution import resolved
-from .universe import Hypothesis, Universe, closure, true_assumptions, uniform_parts
+from .stated_priors import declared_prior
+from .universe import KinkedUniverse, Universe, curvature_and_radiation, matter_and_dark_energy
 
-DENSITIES = ("omega_m", "omega_b", "omega_de", "omega_k")
 TODAY = Grid(Basis((0.0, 1e-12), 2))
-
-
-def arguments(function: Callable[..., Any], skip: int = 1) -> dict[str, float]:
-    """The names that a user's function takes, each with its default or NaN."""
-    taken = list(signature(function).parameters.values())[skip:]
-    return {one.name: np.nan if one.default is one.empty else one.default for one in taken}
-
-
-class Integrated(ABC):
-    """An E(z) that follows from one function of redshift by the continuity equations."""
-
-    function: Function
-
-    @property
-    def defaults(self) -> dict[str, float]:
-        """Every parameter, with its value in LCDM where that is known."""
-        return constants(self.function)
-
-    @abstractmethod
-    def curve(self, grid: Grid, values: Values) -> Array:
-        """The function at the nodes."""
-
-
-@dataclass(frozen=True)
-class Formula(Integrated):
-    function: Function
-    formula: Callable[..., Array]
-
-    @cached_property
-    def _own(self) -> dict[str, float]:
-        return arguments(self.formula)
-
-    @property
-    def defaults(self) -> dict[str, float]:
-        return self._own | constants(self.function)
-
-    def curve(self, grid: Grid, values: Values) -> Array:
-        z = np.append(0.0, grid.z)
-        curve = np.atleast_2d(self.formula(z, **{name: values[name] for name in self._own}) + 0 * z)
-        return curve[:, 1:] / curve[:, :1] if self.function == "rho_de" else curve[:, 1:]
-
-
-@dataclass(frozen=True)
-class Drawn(Integrated):
-    """A function whose values an engine draws."""
-
-    function: Function
-
-    def curve(self, grid: Grid, values: Values) -> Array:
-        return np.asarray(values["curve"])
+PIECE_NODES = 24  # between one edge or moving kink and the next
 
 
 @dataclass(frozen=True, eq=False)
 class Model(Frozen, Hypothesis):
-    """An expansion history `E(z, **parameters)`, with a prior on each free parameter: (low, high), or a Normal.
+    """An expansion history with parameters.
 
-    `E` must broadcast: z has shape (points,) and each parameter (batch, 1). If it is not `vectorised`, each is one
-    number. Where E is NaN or not positive, the history is unphysical. `values` fixes parameters; the others take
-    the defaults of `E`. Each of `derived` is a function of parameters, by name, to be reported with them.
+    Parameters
+    ----------
+    name : str
+    E : callable
+        `E(z, **parameters)` gives H(z) / H0, without radiation and, unless it takes `omega_k`, without curvature.
+        Both are added. It must broadcast: z has the shape (points,), and each parameter (batch, 1). Where E is NaN or
+        not positive, the history is unphysical. The names H0, omega_k, omega_m, omega_b, omega_de, ombh2 and w_de
+        have their usual meanings. Every other name is the model's own, and affects nothing but E.
+    priors : mapping, optional
+        For each free parameter, a range (low, high) or a `Normal`.
+    values : mapping, optional
+        Parameters to fix. One with neither a prior nor a value takes its default in `E`.
+    kinks : tuple, optional
+        The redshifts where E or its slope jumps. Each is a number, or the name of the parameter that is that redshift.
+        With such a name, E is also given z of the shape (batch, points).
+    derived : mapping, optional
+        Functions of parameters, by name, to be reported with them.
+    vectorised : bool
+        If False, E is given one number for each parameter, so that it may call a solver.
+    clusters : {"matter", "w_dm", "xi"}
+        What grows: conserved matter, or dark matter that has pressure, or dark matter that trades energy.
 
-    E is written without radiation and, unless it names `omega_k`, without curvature: `universe` adds them.
-    `clusters` says what grows: conserved matter, or dark matter that has pressure (w_dm) or trades energy (xi).
+    Examples
+    --------
+    >>> def E(z, omega_m, n):
+    ...     return (omega_m * (1 + z) ** 3 + (1 - omega_m) * (1 + z) ** n) ** 0.5
+    >>> model = ds.Model("power law", E, priors={"omega_m": (0.1, 0.5), "n": (-2, 2)})
+    >>> posterior = ds.fit(["desi-dr2", "union3"], model)
     """
 
     name: str
     E: Callable[..., Array] | Integrated
     priors: Mapping[str, Any] = field(default_factory=dict)
     values: Mapping[str, float] = field(default_factory=dict)
-    kinks: tuple[float, ...] = ()  # redshifts where E or one of its derivatives jumps
+    kinks: tuple[float | str, ...] = ()
     derived: Mapping[str, Callable[..., Value]] = field(default_factory=dict)
     vectorised: bool = True
     clusters: Clusters = "matter"
@@ -105,126 +81,222 @@ class Model(Frozen, Hypothesis):
         if isinstance(self.E, Integrated) and self.E.function in get_args(Clusters):
             vars(self)["clusters"] = self.E.function
         choose(self.clusters, get_args(Clusters), "value of clusters:")
-        known = {**self._defaults, **SHARED}
-        for name in (*self.values, *self._priors, *(n for f in self.derived.values() for n in arguments(f, 0))):
-            choose(name, known, f"parameter of {self.name}")
-        if taken := self.derived.keys() & {*known, *DENSITIES, "ombch2", "h_r_d", "w_de"}:
-            raise InputError(f"{min(taken)} is a parameter already. Give the derived one another name.")
+        self.stated_priors  # noqa: B018 - this checks them
+        self._check_derived()
+        self._check_kinks()
 
     @classmethod
     def of(
         cls, function: Function, formula: Callable[..., Array], priors: Mapping[str, Any] = {}, **options: Any
     ) -> "Model":
-        """A model from `formula(z, **parameters)` for w_de, w_dm, xi or rho_de. It gains the parameter omega_m."""
+        """A model from a formula for one function of the dark sector. It gains the parameter omega_m.
+
+        Parameters
+        ----------
+        function : {"w_de", "w_dm", "xi", "rho_de"}
+        formula : callable
+            `formula(z, **parameters)` gives that function.
+        priors : mapping, optional
+            For each free parameter, a range (low, high) or a `Normal`.
+        **options
+            `name`, and any other argument of `Model`.
+
+        Examples
+        --------
+        >>> model = ds.Model.of("w_de", lambda z, w: -1 + (1 + w) / (1 + z) ** 3, {"w": (-1.5, 0)}, name="thaw")
+        """
         choose(function, get_args(Function), "function")
-        name = options.pop("name", getattr(formula, "__name__", function).replace("<lambda>", function))
-        return cls(name, Formula(function, formula), {"omega_m": PARAMETERS["omega_m"].prior, **priors}, **options)
-
-    def __str__(self) -> str:
-        values = self._defaults | dict(self.values)
-        return f"{self.name} ({', '.join(f'{name} = {value:g}' for name, value in values.items())})"
-
-    @property
-    def label(self) -> str:
-        """Its name, with the values that it has been given."""
-        given = ", ".join(f"{name} = {value:g}" for name, value in self.values.items())
-        return f"{self.name} ({given})" if given else self.name
-
-    @cached_property
-    def _defaults(self) -> dict[str, float]:
-        own = self.E.defaults if isinstance(self.E, Integrated) else arguments(self.E)
-        return own | {name: SHARED[name].fiducial for name in own.keys() & SHARED.keys() if np.isnan(own[name])}
-
-    @cached_property
-    def _priors(self) -> dict[str, Prior]:
-        return declared_priors(self.priors)
-
-    @property
-    def breaks(self) -> tuple[float, ...]:
-        return tuple(np.log1p(self.kinks).tolist())
-
-    def names(self, parameter: str) -> bool:
-        return parameter in self._defaults
+        usual_name = getattr(formula, "__name__", function).replace("<lambda>", function)
+        name = options.pop("name", usual_name)
+        return cls(name, Formula(function, formula), {"omega_m": default_prior("omega_m"), **priors}, **options)
 
     def fixing(self, **values: float) -> "Model":
         """This model with some parameters fixed: its own, or those that any model has, such as H0 and omega_k."""
         priors = {name: prior for name, prior in self.priors.items() if name not in values}
         return replace(self, priors=priors, values={**self.values, **values})
 
-    def identity(self) -> str:
-        """A hash of what it computes, at fixed draws from its priors."""
-        draws = {name: prior.at(stream(0, name).standard_normal((16, 1))) for name, prior in self._priors.items()}
-        universe = self.universe(Grid.around(fine_basis(), True), self.fiducial(["ombh2"]) | draws)
-        derived = [(name, code_of(function)) for name, function in self.derived.items()]
-        return digest(
-            self.name, self._priors, self.values, self.kinks, self.clusters, universe.E, code_of(self.E), *derived
-        )
+    def background(self, z: Array) -> Background:
+        """The one history that the fixed and default parameters give, at the redshifts `z`."""
+        return self.truth(self.fiducial()).background(np.asarray(z, float))
 
-    def declared(self, early: bool) -> dict[str, Prior]:
-        if early and (computed := {"r_d", "omega_b"} & {*self.values, *self.priors}):
-            raise InputError(f"With early-universe data {min(computed)} is computed, so {self.name} cannot set it.")
-        own: dict[str, Prior] = {
-            name: SHARED[name].default() if name in SHARED and SHARED[name].prior else Normal(default)
-            for name, default in self._defaults.items()
-            if not (early and name in ("omega_b", "r_d"))
-        }
-        return own | self._priors | {name: Normal(value) for name, value in self.values.items()}
+    def curve(self, which: QuantityLike, z: ArrayLike) -> Array:
+        """A quantity in that history, given the model's own densities."""
+        self.check({})
+        values: Any = self.fiducial(["sigma8"])
+        with np.errstate(all="ignore"):
+            bg = self.truth(values).background(redshift_grid(z))
+            return quantity(which)(bg, true_assumptions(values, False, {}))[0]
 
-    def implied(self, early: bool) -> list[str]:
-        closure = ["omega_de"] if self.names("omega_m") and not self.names("omega_de") else []
-        early_ones = (name for name in super().implied(early) if name != "omega_m" or not self.names(name))
-        return [*early_ones, *closure, *self.derived]
+    def __str__(self) -> str:
+        return f"{self.name} ({_listed(self._defaults | dict(self.values))})"
 
-    def derive(self, universe: Universe, name: str) -> Value:
-        if name not in self.derived:
-            return universe[name]
+    @property
+    def label(self) -> str:
+        """Its name, with the values that it has been given."""
+        return f"{self.name} ({_listed(self.values)})" if self.values else self.name
+
+    # Its parameters.
+
+    def takes(self, name: str) -> bool:
+        """Whether E has an argument of this name."""
+        return name in self._defaults
+
+    def parameters(self, required: Requirements) -> list[Parameter]:
+        self._refuse_to_set_what_is_computed(required)
+        names = dict.fromkeys([*self._defaults, *self.priors, *self.values])
+        if required.baryons:
+            names.pop("omega_b", None)  # it follows from ombh2
+        return [self._with_default_prior(name) for name in names]
+
+    @cached_property
+    def stated_priors(self) -> dict[str, Prior]:
+        stated: dict[str, Prior] = {}
+        for name, prior in self.priors.items():
+            parameter = self._parameter(name)
+            stated[parameter.key] = declared_prior(parameter, prior)
+        return stated | {key: Normal(value) for key, value in self.fixed.items()}
+
+    @cached_property
+    def fixed(self) -> dict[str, float]:
+        """`values`, by key."""
+        return {self._parameter(name).key: value for name, value in self.values.items()}
+
+    @property
+    def derived_parameters(self) -> list[Parameter]:
+        own = [replace(model_parameter(name), formula=partial(self._derive, name)) for name in self.derived]
+        if self.takes("omega_m") and not self.takes("omega_de"):
+            return [PARAMETERS["omega_de"], *own]
+        return own
+
+    def fiducial(self, also: Iterable[str] = ()) -> dict[str, Value]:
+        """By key, the one point that the fixed and default values give. `also` names built-in parameters to add."""
+        usual = {name: PARAMETERS[name].fiducial for name in ("H0", "omega_k", *also)}
+        return {**usual, **self._unless_given}
+
+    @cached_property
+    def _defaults(self) -> dict[str, float]:
+        """The arguments of E by name, each with its default or NaN."""
+        defaults = self.E.defaults if isinstance(self.E, Integrated) else arguments(self.E)
+        for name in ("H0", "ombh2", "omega_k"):
+            if name in defaults and np.isnan(defaults[name]):
+                defaults[name] = PARAMETERS[name].fiducial
+        return defaults
+
+    @cached_property
+    def _keys(self) -> dict[str, str]:
+        """The key of each argument of E."""
+        return {name: parameter_of_argument(name).key for name in self._defaults}
+
+    @cached_property
+    def _unless_given(self) -> dict[str, float]:
+        """By key, the defaults of E and the fixed values."""
+        return {self._keys[name]: default for name, default in self._defaults.items()} | self.fixed
+
+    def _parameter(self, name: str) -> Parameter:
+        """What a name means to this model: an argument of E, or else a parameter that any model may set."""
+        if not self.takes(name):
+            return PARAMETERS[choose(name, [*self._defaults, *settable_by_any_model()], f"parameter of {self.name}")]
+        return parameter_of_argument(name)
+
+    def _with_default_prior(self, name: str) -> Parameter:
+        """An argument of E is fixed at its default, unless it is H0 or ombh2, or is given the usual prior."""
+        parameter = self._parameter(name)
+        has_usual_prior = name in self.priors and self.stated_priors[parameter.key] == parameter.prior
+        if not self.takes(name) or name in ("H0", "ombh2") or has_usual_prior:
+            return parameter
+        return replace(parameter, prior=Normal(self._defaults[name]), broad=None)
+
+    def _derive(self, name: str, universe: Universe) -> Value:
         function = self.derived[name]
-        given = {one: universe[one] for one in arguments(function, 0)}
+        given = {one: universe[self._keys.get(one, one)] for one in arguments(function, 0)}
         return (function if self.vectorised else np.vectorize(function))(**given)
 
+    # Its universes.
+
+    @property
+    def breaks(self) -> tuple[float, ...]:
+        """x = ln(1+z) at each kink that does not move."""
+        return tuple(np.log1p([z for z in self.kinks if not isinstance(z, str)]).tolist())
+
+    @property
+    def has_moving_kinks(self) -> bool:
+        return any(isinstance(kink, str) for kink in self.kinks)
+
+    def basis(self, grid: Grid, values: Values, batch: int) -> Basis | MovingBasis:
+        if not self.has_moving_kinks:
+            return grid.late
+        breaks = self._moving_breaks(values)
+        return MovingBasis.cutting(grid.edges, np.broadcast_to(breaks, (batch, breaks.shape[1])), PIECE_NODES)
+
     def universe(self, grid: Grid, values: Values) -> Universe:
-        """Curvature and radiation take their share of today's density from all that E describes.
-
-        E is given densities relative to what is left, so this is exact for any fluids that ignore each other.
-        """
-        values = {**self._defaults, **self.values, **values}
-        if grid.early:
+        values = {**self._unless_given, **values}
+        if grid.required.baryons:
             values["omega_b"] = values["ombh2"] * (100 / values["H0"]) ** 2
-        added = {**values, "omega_k": 0.0} if self.names("omega_k") else values
         with np.errstate(all="ignore"):
-            if not grid.early and not np.any(added["omega_k"]):
-                return Universe(grid, self._expansion(grid, values), values, self.clusters)
-            share = closure(added, grid.early)
-            E = self._expansion(grid, values | {name: values[name] / share for name in DENSITIES if self.names(name)})
-            return Universe(
-                grid, np.sqrt(share * E**2 + uniform_parts(added, grid.z, grid.radiation)), values, self.clusters
-            )
+            E = self._expansion(grid, grid.z, grid.radiation, values)
+            pieces = self.basis(grid, values, len(E))
+            if isinstance(pieces, Basis):
+                return Universe(grid, E, values, self.clusters)
+            z = np.expm1(pieces.nodes)
+            E_on_pieces = self._expansion(grid, z, radiation(z) if grid.has_radiation else 0.0, values)
+        return KinkedUniverse(grid, E, values, self.clusters, pieces=pieces, E_on_pieces=E_on_pieces)
 
-    def _expansion(self, grid: Grid, values: Values) -> Array:
-        def evaluate(given: Values) -> Array:
+    def truth(self, values: Values, required: Requirements = DISTANCES) -> Universe:
+        """The universe at one point, on a grid fine enough for it."""
+        breaks = self.breaks
+        if self.has_moving_kinks:
+            breaks += tuple(self._moving_breaks(values)[0].tolist())
+        start = Grid.around(fine_basis(breaks), required, breaks)
+        return self.universe(resolved(start, lambda grid: self.universe(grid, values).E), values)
+
+    def _moving_breaks(self, values: Values) -> Array:
+        """x = ln(1+z) at each moving kink, (batch, kinks)."""
+        redshifts = [values[self._keys[kink]] for kink in self.kinks if isinstance(kink, str)]
+        return np.log1p(np.column_stack(np.broadcast_arrays(*redshifts)).clip(0))
+
+    def _expansion(self, grid: Grid, z: Array, radiation: Value, values: Values) -> Array:
+        """The whole of E, in which curvature and radiation take their share of today's density from the rest.
+
+        The model's E is given densities relative to what is left, so this is exact for fluids that ignore each other.
+        """
+        given = {name: values[key] for name, key in self._keys.items()}
+        if CURVE in values:
+            given[CURVE] = values[CURVE]
+        added = {"H0": values["H0"], "omega_k": 0.0 if self.takes("omega_k") else values["omega_k"]}
+        batch = max(len(value) if isinstance(value, np.ndarray) and value.ndim else 1 for value in values.values())
+        if not grid.has_radiation and not np.any(added["omega_k"]):
+            return np.broadcast_to(self._own_expansion(grid, z, given), (batch, z.shape[-1]))
+        share = matter_and_dark_energy(added, grid.has_radiation)
+        given |= {name: given[name] / share for name in DENSITIES if name in given}
+        E = np.sqrt(share * self._own_expansion(grid, z, given) ** 2 + curvature_and_radiation(added, z, radiation))
+        return np.broadcast_to(E, (batch, z.shape[-1]))
+
+    def _own_expansion(self, grid: Grid, z: Array, given: Values) -> Array:
+        """What the model's E gives for these parameters by name, with NaN where that is not positive."""
+
+        def evaluate(point: Values) -> Array:
             if isinstance(self.E, Integrated):
-                return evolve(self.E.function, grid, self.E.curve(grid, given), given)
-            return self.E(grid.z.copy(), **{name: given[name] for name in self._defaults})
+                return evolve(self.E.function, grid, self.E.curve(grid, point), point)
+            return self.E(z.copy(), **point)
 
-        if self.vectorised:
-            E = evaluate(values)
-        else:
-            table = np.column_stack(np.broadcast_arrays(0.0, *(values[name] for name in self._defaults)))
-            distinct, rows = np.unique(table, axis=0, return_inverse=True)
-            E = np.full((len(distinct), len(grid.z)), np.nan)
-            for row, (_, *point) in zip(E, distinct.tolist(), strict=True):
-                found = np.ravel(evaluate(dict(zip(self._defaults, point, strict=True))))
-                row[: len(found)] = found  # a solver that gives up returns fewer
-            E = E[rows]
-        batch = max(np.shape(value)[0] if np.ndim(value) else 1 for value in values.values())
-        return np.broadcast_to(
-            np.where(E <= 0, np.nan, E) if np.any(E <= 0) else np.asarray(E, float), (batch, len(grid.z))
-        )
+        E = np.asarray(evaluate(given) if self.vectorised else _one_at_a_time(evaluate, given, len(z)), float)
+        return np.where(E <= 0, np.nan, E) if np.any(E <= 0) else E
+
+    # Checks.
+
+    def identity(self) -> str:
+        """A hash of its code, and of what it computes at fixed draws from its priors."""
+        priors = self.stated_priors
+        draws = {key: prior.at(stream(0, key).standard_normal((16, 1))) for key, prior in priors.items()}
+        universe = self.universe(Grid.around(fine_basis(), RECOMBINATION), self.fiducial(["ombh2"]) | draws)
+        derived = [(name, code_of(function)) for name, function in self.derived.items()]
+        return digest(self.name, priors, self.kinks, self.clusters, universe.E, code_of(self.E), *derived)
 
     def check(self, free: Values) -> None:
         """Refuse a model that lacks a value, cannot be evaluated, or has no E(0) = 1 with these `free` parameters."""
         values = self.fiducial() | dict(free)
-        if missing := [name for name, value in values.items() if np.isnan(value).any()]:
+        missing = [name for name, key in self._keys.items() if np.isnan(values[key]).any()]
+        if missing:
             raise InputError(f"Model {self.name} has no value for {', '.join(missing)}. Give a prior or fix it.")
         try:
             today = self.universe(TODAY, values).E
@@ -234,25 +306,39 @@ class Model(Frozen, Hypothesis):
         if np.any(np.abs(today - 1) > 1e-3):
             raise InputError(f"Model {self.name} must have E(0) = 1: return H(z) / H0.")
 
-    def fiducial(self, shared: Iterable[str] = ()) -> dict[str, Value]:
-        """The one point that the fixed and default parameters give, with these `shared` ones."""
-        needed = {name: SHARED[name].fiducial for name in ("H0", "omega_k", *shared)}
-        fixed = {name: value for name, value in self.values.items() if name in needed or name not in SHARED}
-        return {**needed, **self._defaults, **fixed}
+    def _check_derived(self) -> None:
+        shared = [name for name, parameter in PARAMETERS.items() if parameter.shared]
+        for name, function in self.derived.items():
+            if self.takes(name) or name in shared:
+                raise InputError(f"{name} is a parameter already. Give the derived one another name.")
+            for argument in arguments(function, 0):
+                self._parameter(argument)
 
-    def truth(self, values: Values, early: bool = False, growth: bool = False) -> Universe:
-        """The universe at one point, on a grid fine enough for it."""
-        start = Grid.around(fine_basis(self.breaks), early, self.breaks, growth)
-        return self.universe(resolved(start, lambda grid: self.universe(grid, values).E), values)
+    def _check_kinks(self) -> None:
+        for kink in self.kinks:
+            if isinstance(kink, str):
+                choose(kink, self._defaults, f"parameter of {self.name}, among its kinks,")
+        if self.has_moving_kinks and (isinstance(self.E, Integrated) or not self.vectorised):
+            raise InputError("A kink at a parameter needs a vectorised function E(z). Leave it out of kinks.")
 
-    def background(self, z: Array) -> Background:
-        """The one history that the fixed and default parameters give."""
-        return self.truth(self.fiducial()).curves().background(np.asarray(z, float))
+    def _refuse_to_set_what_is_computed(self, required: Requirements) -> None:
+        for parameter in derivable_parameters(required):
+            name = parameter.name
+            if name in self.stated_priors and name not in ("omega_m", "omega_de"):  # those two are the model's to set
+                cure = " Set growth_ratio." if name == "sigma8" else ""
+                raise InputError(f"With these data {name} is computed, so {self.name} cannot set it.{cure}")
 
-    def curve(self, which: QuantityLike, z: ArrayLike) -> Array:
-        """A quantity in that history, given its own densities."""
-        self.check({})
-        values: Any = self.fiducial(["sigma8"])
-        with np.errstate(all="ignore"):
-            bg = self.truth(values).curves().background(redshift_grid(z))
-            return quantity(which)(bg, true_assumptions(values, False, {}))[0]
+
+def _listed(values: Mapping[str, float]) -> str:
+    return ", ".join(f"{name} = {value:g}" for name, value in values.items())
+
+
+def _one_at_a_time(evaluate: Callable[[Values], Array], given: Values, points: int) -> Array:
+    """E for a batch of parameters, from a function that takes one set of numbers. No set is evaluated twice."""
+    table = np.column_stack(np.broadcast_arrays(0.0, *given.values()))  # the first column is for a model with none
+    distinct, rows = np.unique(table, axis=0, return_inverse=True)
+    E = np.full((len(distinct), points), np.nan)
+    for row, (_, *numbers) in zip(E, distinct.tolist(), strict=True):
+        found = np.ravel(evaluate(dict(zip(given, numbers, strict=True))))
+        row[: len(found)] = found  # a solver that gives up returns fewer
+    return E[rows]

@@ -7,9 +7,9 @@ from typing import Literal
 import numpy as np
 
 from ..numerics.arrays import Array
-from .functions import Function, constants
+from .functions import IN_LCDM, Function, constants
 from .grid import Grid
-from .models import Integrated
+from .integrated import Integrated
 from .parameters import PARAMETERS
 from .priors import Values
 
@@ -55,11 +55,11 @@ class NodeCurve(Integrated):
 
     @property
     def defaults(self) -> dict[str, float]:
-        heights = dict.fromkeys(self.names, PARAMETERS[self.function].fiducial)
+        heights = dict.fromkeys(self.names, IN_LCDM[self.function])
         return {"omega_m": PARAMETERS["omega_m"].fiducial} | heights | constants(self.function)
 
     def curve(self, grid: Grid, values: Values) -> Array:
-        usual = PARAMETERS[self.function].fiducial
+        usual = IN_LCDM[self.function]
         heights = np.column_stack(np.broadcast_arrays(*(values[name] for name in self.names)))
         return usual + (heights - usual) @ _weights(self, grid)
 

@@ -1,124 +1,298 @@
-"""The one table of parameters, and the checks on the priors that users give them."""
+"""What a parameter is, and the cosmology's own parameters.
+
+Each parameter has an owner: the cosmology, the model or a probe. Values and priors are held under the parameter's
+`key`. For the cosmology and the built-in probes that is its name, such as "H0" or "epsilon". For a model or a user's
+probe it starts with the owner, as in "model.epsilon", so that no name of theirs can stand for another parameter.
+"""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
-from math import inf, isfinite
-from typing import Any
+from math import inf
+from typing import Any, SupportsIndex, cast
 
-from ..errors import InputError
-from ..numerics.arrays import numbers
-from .priors import Broad, Flat, Normal, Prior, Uniform
+from .priors import Broad, Normal, Prior, Uniform, Value
+from .requirements import (
+    BARYONS,
+    CMB,
+    DISTANCES,
+    GROWTH_AMPLITUDE,
+    GROWTH_RATE,
+    MATTER,
+    RECOMBINATION,
+    SOUND_HORIZON,
+    Requirements,
+)
+
+COSMOLOGY = "cosmology"
+MODEL = "model"
+HUBBLE = "km / (s Mpc)"
 
 
 @dataclass(frozen=True)
 class Parameter:
-    """`fiducial` is its value in a mock. With no `prior` it is fixed there, until the user frees it.
+    """A number that a fit may vary, fix or derive.
 
-    An evidence needs the proper `prior`; a fit that gives none takes the `broad` one where there is one.
+    Attributes
+    ----------
+    name, latex, unit : str
+        Its name as the user types it, its symbol, and its unit as Astropy writes it.
+    owner : str
+        COSMOLOGY, MODEL, or the name of a probe.
+    fiducial : float
+        Its value in a mock, unless the truth says otherwise.
+    prior : Prior, optional
+        Its default prior.
+    broad : Broad, optional
+        The default prior in a fit that gives no evidence, and so needs no narrow range.
+    optional : bool
+        Whether it describes an effect that is left out of a fit until the user gives it a prior or a value.
+    limits : (float, float)
+        A value beyond these is a mistake.
+    in_lcdm : float, optional
+        Its value, if flat LCDM must have that one.
+    shared : bool
+        Whether its name always means this parameter, even in a user's probe that gives the name a prior.
+    requires : Requirements
+        What a user's probe requires by taking it.
+    formula : callable, optional
+        Its value in a Universe, where it is derived.
+    derived_with : Requirements, optional
+        In a fit that has these requirements it is derived, unless the model sets it.
+    reported : bool
+        Whether a fit that can derive it reports it without being asked.
     """
 
     name: str
-    label: str  # in LaTeX
+    latex: str
+    unit: str = ""
+    owner: str = COSMOLOGY
     fiducial: float = 0.0
     prior: Prior | None = None
     broad: Broad | None = None
-    unit: str = ""
-    limits: tuple[float, float] = (-inf, inf)  # a value beyond them is a mistake
-    null: bool = False  # whether the fiducial value is the one that flat LCDM must have
+    optional: bool = False
+    limits: tuple[float, float] = (-inf, inf)
+    in_lcdm: float | None = None
+    shared: bool = False
+    requires: Requirements = DISTANCES
+    formula: Callable[[Any], Value] | None = None
+    derived_with: Requirements | None = None
+    reported: bool = True
 
-    def default(self, broad: bool = False) -> Prior:
-        return (self.broad if broad else None) or self.prior or Normal(self.fiducial)
+    @property
+    def full_name(self) -> str:
+        return f"{self.owner}.{self.name}"
+
+    @property
+    def key(self) -> str:
+        is_built_in = self.name in PARAMETERS and PARAMETERS[self.name].owner == self.owner
+        return self.name if is_built_in else self.full_name
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
+        """A built-in parameter is pickled by its name, since its formula cannot be."""
+        if PARAMETERS.get(self.name) is self:
+            return _named, (self.name,)
+        return super().__reduce_ex__(protocol)
 
 
-# Any model may be given these. Fiducial values are Planck's (arXiv:1807.06209); H0's range is arXiv:2505.09470's.
-SHARED = {
-    one.name: one
-    for one in (
-        Parameter("H0", "H_0", 67.36, Uniform(40, 90), Broad(70, 2), "km / (s Mpc)", (10, 500)),
-        Parameter("M_B", "M_B", -19.42, Flat(-19.3), Broad(-19.3, 10, log=False), "mag", (-25, -15)),
-        Parameter("r_d", r"r_\mathrm{d}", 147.09, Uniform(100, 200), Broad(147, 2), "Mpc", (20, 1000)),
-        Parameter("omega_k", r"\Omega_k", limits=(-1, 1), null=True),
-        Parameter("ombh2", r"\Omega_\mathrm{b}h^2", 0.02237, Uniform(0.01, 0.04), Broad(0.0224, 0.3), "", (0.005, 0.1)),
-        Parameter("mag_step", r"\Delta m", unit="mag", limits=(-5, 5)),
-        Parameter("step_z", r"z_\mathrm{step}", 0.1, limits=(0, 20)),
-        Parameter("sigma8", r"\sigma_8", 0.811, Uniform(0.3, 1.5), Broad(0.8, 1), limits=(0.01, 5)),
-        Parameter(
-            "growth_ratio", r"\sigma_8/\sigma_8^\mathrm{CMB}", 1.0, Uniform(0.4, 2), Broad(1, 1), limits=(0.01, 5)
-        ),
-        Parameter(
-            "ln_A_s", r"\ln(10^{10}A_\mathrm{s})", 3.0276, Normal(3.0276, 0.0175), limits=(1, 5)
-        ),  # arXiv:2302.12911
-        Parameter("n_s", r"n_\mathrm{s}", 0.9648, Normal(0.9648, 0.0047), limits=(0.5, 1.5)),  # the same
-        Parameter("gamma", r"\gamma", limits=(-3, 3)),  # fixed at 0, it stands for the equations of growth
-        Parameter("epsilon", r"\epsilon", limits=(-5, 5)),
-    )
-}
-PARAMETERS = SHARED | {
-    one.name: one
-    for one in (
-        Parameter("omega_m", r"\Omega_\mathrm{m}", 0.3153, Uniform(0.1, 0.5), Broad(0.3, 1), limits=(0, 3)),
-        Parameter("omega_de", r"\Omega_\mathrm{DE}", 0.6847, limits=(0, 1)),
-        Parameter("omega_b", r"\Omega_\mathrm{b}", 0.0493, limits=(0, 1)),
-        Parameter("ombch2", r"\Omega_\mathrm{bc}h^2", limits=(0.01, 1)),
-        Parameter("h_r_d", r"h\,r_\mathrm{d}", unit="Mpc"),
-        Parameter("w_de", r"w_\mathrm{DE}", -1.0, limits=(-10, 10), null=True),
-        Parameter("w_dm", r"w_\mathrm{DM}", null=True),
-        Parameter("rho_de", r"f_\mathrm{DE}", 1.0, null=True),
-        Parameter("xi", r"\xi", null=True),
-        Parameter("w0", "w_0", -1.0, null=True),
-        Parameter("wa", "w_a", null=True),
-        Parameter("z_switch", r"z_\dagger"),
-        *(Parameter(name, f"\\{name}") for name in ("alpha", "nu")),
-        Parameter("delta", r"\Delta"),
-    )
-}
+PARAMETERS: dict[str, Parameter] = {}  # of the cosmology and of the built-in probes
+
+
+def _named(name: str) -> Parameter:
+    return PARAMETERS[name]
+
+
+def built_in(name: str, latex: str, **details: Any) -> Parameter:
+    """Declare a parameter of the cosmology or of a built-in probe. `details` are the attributes of a Parameter."""
+    if name in PARAMETERS:
+        raise ValueError(f"The parameter {PARAMETERS[name].full_name} exists already.")
+    PARAMETERS[name] = Parameter(name, latex, **details)
+    return PARAMETERS[name]
+
+
+def upright(name: str) -> str:
+    """The LaTeX for a name that has no symbol."""
+    return r"\mathrm{" + re.sub(r"[\W_]", r"\\_", name) + "}"
+
+
+def unit_text(unit: str) -> str:
+    """A unit as it is printed after a number, with the space before it."""
+    return f" {unit}".replace(HUBBLE, "km/s/Mpc").rstrip()
+
+
+# Fiducial values are Planck's (arXiv:1807.06209). The ranges of H0 and omega_m are those of arXiv:2505.09470.
+built_in(
+    "H0",
+    "H_0",
+    unit=HUBBLE,
+    fiducial=67.36,
+    prior=Uniform(40, 90),
+    broad=Broad(70, 2),
+    limits=(10, 500),
+    shared=True,
+)
+built_in("omega_k", r"\Omega_k", prior=Normal(0.0), limits=(-1, 1), in_lcdm=0.0, shared=True)
+built_in(
+    "r_d",
+    r"r_\mathrm{d}",
+    unit="Mpc",
+    fiducial=147.09,
+    prior=Uniform(100, 200),
+    broad=Broad(147, 2),
+    limits=(20, 1000),
+    shared=True,
+    requires=SOUND_HORIZON,
+    formula=lambda universe: universe.recombination.r_d,
+    derived_with=RECOMBINATION,
+)
+built_in(
+    "h_r_d",
+    r"h\,r_\mathrm{d}",
+    unit="Mpc",
+    limits=(20, 1000),
+    shared=True,
+    requires=SOUND_HORIZON,
+    formula=lambda universe: universe["H0"] * universe["r_d"] / 100,
+    derived_with=SOUND_HORIZON,
+    reported=False,
+)
+
+# The early universe.
+built_in(
+    "ombh2",
+    r"\Omega_\mathrm{b}h^2",
+    fiducial=0.02237,
+    prior=Uniform(0.01, 0.04),
+    broad=Broad(0.0224, 0.3),
+    limits=(0.005, 0.1),
+    shared=True,
+    requires=BARYONS,
+)
+built_in(
+    "ombch2",
+    r"\Omega_\mathrm{bc}h^2",
+    limits=(0.01, 1),
+    shared=True,
+    requires=RECOMBINATION,
+    formula=lambda universe: universe.early_matter,
+    derived_with=RECOMBINATION,
+)
+built_in(
+    "theta_star",
+    r"\theta_*",
+    limits=(0.001, 0.1),
+    shared=True,
+    requires=RECOMBINATION,
+    formula=lambda universe: universe.acoustic_angle,
+    derived_with=RECOMBINATION,
+    reported=False,
+)
+
+# The densities today, and dark energy.
+built_in(
+    "omega_b",
+    r"\Omega_\mathrm{b}",
+    fiducial=0.0493,
+    prior=Normal(0.0493),
+    limits=(0, 1),
+    shared=True,
+    formula=lambda universe: universe["ombh2"] * (100 / universe["H0"]) ** 2,
+    derived_with=BARYONS,
+)
+built_in(
+    "omega_m",
+    r"\Omega_\mathrm{m}",
+    fiducial=0.3153,
+    prior=Uniform(0.1, 0.5),
+    broad=Broad(0.3, 1),
+    limits=(0, 3),
+    shared=True,
+    requires=MATTER,
+    formula=lambda universe: universe.matter_today,
+    derived_with=MATTER,
+)
+# This prior is no measurement. It spans what LCDM and evolving dark energy find, since a value from LCDM is wrong
+# just when there is something to find.
+built_in(
+    "omega_de",
+    r"\Omega_\mathrm{DE}",
+    fiducial=0.6847,
+    prior=Normal(0.685, 0.03),
+    limits=(0, 1),
+    shared=True,
+    requires=MATTER,
+    formula=lambda universe: universe.dark_energy_today,
+    derived_with=MATTER,
+    reported=False,
+)
+built_in("w_de", r"w_\mathrm{DE}", fiducial=-1.0, prior=Normal(-1.0), limits=(-10, 10), in_lcdm=-1.0, shared=True)
+
+# The growth of structure. The priors of ln_A_s and n_s are from arXiv:2302.12911.
+built_in(
+    "sigma8",
+    r"\sigma_8",
+    fiducial=0.811,
+    prior=Uniform(0.3, 1.5),
+    broad=Broad(0.8, 1),
+    limits=(0.01, 5),
+    shared=True,
+    requires=GROWTH_AMPLITUDE,
+    formula=lambda universe: universe.growth.sigma8,
+    derived_with=GROWTH_AMPLITUDE | CMB,
+)
+built_in(
+    "growth_ratio",
+    r"\sigma_8/\sigma_8^\mathrm{CMB}",
+    fiducial=1.0,
+    prior=Uniform(0.4, 2),
+    broad=Broad(1, 1),
+    limits=(0.01, 5),
+    shared=True,
+    requires=GROWTH_AMPLITUDE,
+)
+built_in(
+    "ln_A_s",
+    r"\ln(10^{10}A_\mathrm{s})",
+    fiducial=3.0276,
+    prior=Normal(3.0276, 0.0175),
+    limits=(1, 5),
+    shared=True,
+)
+built_in("n_s", r"n_\mathrm{s}", fiducial=0.9648, prior=Normal(0.9648, 0.0047), limits=(0.5, 1.5), shared=True)
+built_in("gamma", r"\gamma", fiducial=0.55, optional=True, limits=(-3, 3), requires=GROWTH_RATE)
+
 PRIMORDIAL = ("ln_A_s", "n_s")
 SCALES = ("H0", "M_B", "r_d")  # the data may measure only combinations of these
 
-# What quantities assume where a fit does not measure it. The range of omega_de is no measurement: it spans
-# what LCDM and evolving dark energy find, since a value from LCDM is wrong just when there is something to find.
-ASSUMED = {"omega_de": Normal(0.685, 0.03), "omega_b": Normal(0.0493), "w_de": Normal(-1.0)}
+
+def default_prior(name: str) -> Prior:
+    """That of a built-in parameter which has one."""
+    prior = PARAMETERS[name].prior
+    assert prior is not None
+    return prior
 
 
-def parameter(name: str) -> Parameter:
-    """The table's entry, or one made up for a node's height or for a user's own parameter."""
-    stem, _, node = name.rpartition("_")
-    if stem in PARAMETERS and node.isdigit():
-        of = PARAMETERS[stem]
-        return Parameter(name, f"{{{of.label}}}^{{({node})}}", of.fiducial, null=of.null)
-    return PARAMETERS.get(name) or Parameter(name, r"\mathrm{" + re.sub(r"[\W_]", r"\\_", name) + "}")
+# What quantities assume where a fit does not measure it.
+ASSUMED = {name: cast(Normal, default_prior(name)) for name in ("omega_de", "omega_b", "w_de")}
 
 
-def unit_text(name: str) -> str:
-    """The unit, to follow a number."""
-    return f" {parameter(name).unit}".replace("km / (s Mpc)", "km/s/Mpc").rstrip()
+def required_parameters(required: Requirements) -> list[Parameter]:
+    """The cosmology's parameters that come with these requirements, whether they are then free or derived."""
+    names = ["H0", "omega_k"]
+    if required.sound_horizon:
+        names += ["r_d"]
+    if required.baryons:
+        names += ["ombh2"]
+    if required.growth_amplitude:
+        names += ["sigma8"]
+    if required.growth_rate:
+        names += ["gamma"]
+    if required.growth_amplitude and required.cmb:
+        names += ["growth_ratio", *PRIMORDIAL]
+    return [PARAMETERS[name] for name in names]
 
 
-def checked_prior(name: str, stated: Any) -> Normal | Uniform:
-    """A prior that is given as a number, as (value, sigma), or as a Normal or a Uniform."""
-    (low, high), unit = parameter(name).limits, unit_text(name)
-    if not isinstance(stated, Uniform):
-        try:
-            parts = stated if isinstance(stated, tuple | list) else [stated]
-            stated = Normal(*(float(numbers(part, name, parameter(name).unit)) for part in parts))
-        except (TypeError, ValueError):
-            forms = "a number, (value, sigma), a Normal or a Uniform"
-            raise InputError(f"{name} must be {forms}{unit and f', in{unit}'}, not {stated!r}.") from None
-        if not (isfinite(stated.sigma) and 0 <= stated.sigma <= high - low):
-            raise InputError(f"The error of {name} must lie between 0 and {high - low}{unit}, not at {stated.sigma:g}.")
-    for value in stated if isinstance(stated, Uniform) else stated[:1]:
-        if not (isfinite(value) and low <= value <= high):
-            raise InputError(f"{name} must lie between {low} and {high}{unit}, not at {value:g}.")
-    return stated
-
-
-def declared_priors(stated: Mapping[str, Any]) -> dict[str, Prior]:
-    """The priors that a model or a probe declares. There, a plain pair is a range (low, high)."""
-    priors: dict[str, Prior] = {}
-    for name, prior in stated.items():
-        try:
-            priors[name] = checked_prior(name, prior) if isinstance(prior, Normal | Uniform) else Uniform(*prior)
-        except TypeError:
-            raise InputError(f"The prior on {name} must be a finite range (low, high) or a Normal.") from None
-    return priors
+def derivable_parameters(required: Requirements) -> list[Parameter]:
+    """The built-in parameters that follow from the others in a fit with these requirements."""
+    with_formula = [(one, one.derived_with) for one in PARAMETERS.values() if one.derived_with]
+    return [one for one, needed in with_formula if required.include(needed)]

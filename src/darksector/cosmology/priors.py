@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from math import isfinite
 from numbers import Real
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
 import numpy as np
 from scipy.special import ndtr
@@ -17,7 +17,12 @@ Values = Mapping[str, Value]
 
 
 class Normal(NamedTuple):
-    """A measurement, which counts in chi^2; with no `sigma`, a fixed number."""
+    """A normal prior. It is a measurement, and counts in chi^2. With no `sigma`, it fixes its parameter.
+
+    Examples
+    --------
+    >>> posterior = ds.fit("desi-dr2", "lcdm", r_d=ds.Normal(147.09, 0.26))
+    """
 
     value: float
     sigma: float = 0.0
@@ -31,6 +36,13 @@ class Normal(NamedTuple):
 
 @dataclass(frozen=True)
 class Uniform:
+    """A prior that is flat from `low` to `high`.
+
+    Examples
+    --------
+    >>> posterior = ds.fit("desi-dr2", "lcdm", omega_k=ds.Uniform(-0.3, 0.3))
+    """
+
     low: float
     high: float
 
@@ -74,17 +86,13 @@ Prior = Normal | Uniform | Broad | Flat
 Priors = Mapping[str, Prior]
 
 
-class Estimate(NamedTuple):
-    value: float
-    sigma: float
-
-    def __str__(self) -> str:
-        return f"{self.value:g} ± {self.sigma:g}"
-
-
 def is_fixed(prior: Prior) -> bool:
     return isinstance(prior, Normal) and not prior.sigma
 
 
+def is_measurement(prior: Prior) -> TypeGuard[Normal]:
+    return isinstance(prior, Normal) and prior.sigma > 0
+
+
 def measurements(priors: Priors) -> dict[str, Normal]:
-    return {name: prior for name, prior in priors.items() if isinstance(prior, Normal) and prior.sigma}
+    return {key: prior for key, prior in priors.items() if is_measurement(prior)}

@@ -14,8 +14,9 @@ import numpy as np
 from ..errors import InputError, choose
 from ..numerics.arrays import Array, numbers
 from .background import Background, C
-from .parameters import ASSUMED
-from .priors import Value
+from .parameters import ASSUMED, HUBBLE
+from .priors import Priors, Value
+from .universe import matter_and_dark_energy
 
 
 def D_V(bg: Background) -> Array:
@@ -142,7 +143,6 @@ class Quantity:
             raise InputError(f"{self.name} must return one value for each draw and redshift, like bg.E.") from None
 
 
-HUBBLE = "km / (s Mpc)"
 QUANTITIES = {
     quantity.name: quantity
     for quantity in (
@@ -187,3 +187,12 @@ def quantity(which: QuantityLike) -> Quantity:
         name = getattr(which, "__name__", "<lambda>").replace("<lambda>", "quantity")
         return Quantity(name, which, name)
     return QUANTITIES[choose(which, QUANTITIES, "quantity")]
+
+
+def true_assumptions(values: Mapping[str, float], has_radiation: bool, priors: Priors) -> dict[str, float]:
+    """The parameters of one universe, with all that a quantity may assume. Where it has no value, `priors` is right."""
+    true = {name: float(priors.get(name, default).at(0.0)) for name, default in ASSUMED.items()}
+    dark = float(matter_and_dark_energy(values, has_radiation))
+    true["omega_m"] = values.get("omega_m", dark - true["omega_de"])
+    true["omega_de"] = dark - true["omega_m"]
+    return {**true, **values}

@@ -26,7 +26,7 @@ def _cut(basis: Basis, panels: Array, pieces: int, size: int) -> Basis:
 def finer(grid: Grid) -> Grid:
     """Every panel cut in four."""
     late, tail = (one and _cut(one, np.arange(len(one.edges) - 1), 4, one.size) for one in (grid.late, grid.tail))
-    return Grid(late or grid.late, tail, grid.early)
+    return Grid(late or grid.late, tail, grid.required)
 
 
 def refined(grid: Grid, expansion: Expansion, tolerance: float = TOLERANCE) -> Grid:
@@ -43,7 +43,7 @@ def refined(grid: Grid, expansion: Expansion, tolerance: float = TOLERANCE) -> G
         return _cut(basis, missed, 4, SMALL_PANEL if missed.all() else basis.size) if missed.any() else basis
 
     tail = grid.tail and fine.tail and improved(grid.tail, fine.tail, coarse[1], exact[1])
-    return Grid(improved(grid.late, fine.late, coarse[0], exact[0]), tail, grid.early)
+    return Grid(improved(grid.late, fine.late, coarse[0], exact[0]), tail, grid.required)
 
 
 def resolved(grid: Grid, expansion: Expansion, most: int = 3000, tolerance: float = TOLERANCE) -> Grid:

@@ -1,48 +1,42 @@
 """A batch of expansion histories with their parameters: all that a probe's prediction is made from."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
 import numpy as np
 
 from ..numerics.arrays import Array
+from ..numerics.chebyshev import MovingBasis
 from . import early
-from .background import C, transverse
-from .curves import Curves
-from .grid import REACH, Grid
-from .growth import Clusters, Grown, Seeds, path_from, seeds_of
-from .parameters import ASSUMED
-from .priors import Prior, Priors, Value, Values
+from .background import Background, C, transverse
+from .curves import Curves, Tail
+from .grid import X_MAX, Grid, Redshifts
+from .growth import Clusters, GrowthHistory, GrowthParameters
+from .parameters import PARAMETERS
+from .priors import Value, Values
 
 RADIATION_TODAY = float(early.radiation(np.zeros(1))[0])
 
 
-def uniform_parts(values: Values, z: Value, radiation: Value) -> Value:
-    """Curvature's and radiation's part of E^2. `radiation` is its density at `z` times h^2."""
-    curvature = values["omega_k"] * (1 + z) ** 2 if np.any(values["omega_k"]) else 0.0
-    return curvature + radiation * (100 / values["H0"]) ** 2 if np.any(radiation) else curvature
+def curvature_and_radiation(values: Values, z: Value, radiation: Value) -> Value:
+    """Their part of E^2. `radiation` is its density at `z` times h^2."""
+    density = values["omega_k"] * (1 + z) ** 2 if np.any(values["omega_k"]) else 0.0
+    if np.any(radiation):
+        density = density + radiation * (100 / values["H0"]) ** 2
+    return density
 
 
-def closure(values: Values, early: bool) -> Value:
-    """What curvature and radiation leave of today's critical density, for matter and dark energy."""
-    return 1 - uniform_parts(values, 0.0, RADIATION_TODAY if early else 0.0)
-
-
-def true_assumptions(values: Mapping[str, float], early: bool, priors: Priors) -> dict[str, float]:
-    """All that a quantity may assume, in the universe with these values. Where it has none, `priors` are right."""
-    true = {name: float(priors.get(name, usual).at(0.0)) for name, usual in ASSUMED.items()}
-    dark = float(closure(values, early))
-    true["omega_de"] = dark - values.get("omega_m", dark - true["omega_de"])
-    return {"omega_m": dark - true["omega_de"], **true, **values}
+def matter_and_dark_energy(values: Values, has_radiation: bool) -> Value:
+    """What curvature and radiation leave of today's critical density."""
+    return 1 - curvature_and_radiation(values, 0.0, RADIATION_TODAY if has_radiation else 0.0)
 
 
 @dataclass(frozen=True, eq=False)
 class Universe:
-    """`E` has a row for each history, at the nodes of `grid`; it is NaN where one is unphysical.
+    """`E` has a row for each history, at the nodes of `grid`; it is NaN where a history is unphysical.
 
-    Each of `values` is a number or a column. What follows from them is computed only when it is asked for.
+    `values` holds the parameters by their keys, each as a number or a column. What follows from them is computed
+    only when it is asked for.
     """
 
     grid: Grid
@@ -50,17 +44,26 @@ class Universe:
     values: Values
     clusters: Clusters = "matter"
 
-    def __getitem__(self, name: str) -> Value:
-        """A parameter, whether it was given or is derived."""
-        return self.values[name] if name in self.values else getattr(self, name)
+    def __getitem__(self, key: str) -> Value:
+        """A parameter, whether it was given or is derived. An optional one that is left out has its usual value."""
+        if key in self.values:
+            return self.values[key]
+        parameter = PARAMETERS[key]
+        if parameter.formula:
+            return parameter.formula(self)
+        if parameter.optional:
+            return parameter.fiducial
+        raise KeyError(key)
+
+    def background(self, z: Array) -> Background:
+        """What a quantity or a user's probe sees of these universes."""
+        return self._curves_on_grid.background(z)
+
+    # The late universe, in the forms that make the built-in probes quick.
 
     @property
     def late_E(self) -> Array:
         return self.E[:, : len(self.grid.late.nodes)]
-
-    @cached_property
-    def _inverse_E(self) -> Array:
-        return 1 / self.E
 
     @cached_property
     def ln_distance(self) -> Array:
@@ -69,100 +72,125 @@ class Universe:
         ratio = transverse(self._inverse_E[:, : len(x)] @ self.grid.to_distance, self["omega_k"], x)
         return np.log(ratio, out=ratio)
 
+    def E_at(self, redshifts: Redshifts) -> Array:
+        return redshifts.interpolate(self.grid.late, self.late_E)
+
+    def ln_distance_at(self, redshifts: Redshifts) -> Array:
+        return redshifts.interpolate(self.grid.late, self.ln_distance)
+
+    @property
+    def growth(self) -> GrowthHistory:
+        """At the late nodes."""
+        return self._curves_on_grid.growth
+
+    @cached_property
+    def _inverse_E(self) -> Array:
+        return 1 / self.E
+
+    # The early universe.
+
     def matter_at(self, node: int) -> Array:
         """The baryons and cold dark matter, as omega today, that would give the expansion at one node."""
-        z, h = self.grid.z[node], self["H0"] / 100
-        density = self.E[:, node, None] ** 2 - uniform_parts(self.values, z, self.grid.radiation[node])
+        z = self.grid.z[node]
+        h = self["H0"] / 100
+        density = self.E[:, node, None] ** 2 - curvature_and_radiation(self.values, z, self.grid.radiation[node])
         return density * h**2 / (1 + z) ** 3 - early.NEUTRINO
 
     @cached_property
-    def ombch2(self) -> Array:
+    def early_matter(self) -> Array:
+        """ombch2, from the last node."""
         return self.matter_at(-1)
 
+    @property
+    def matter_today(self) -> Value:
+        """omega_m, for a history that does not name it: what there was at the last node."""
+        return (self.early_matter + early.NEUTRINO) * (100 / self["H0"]) ** 2
+
+    @property
+    def dark_energy_today(self) -> Value:
+        return matter_and_dark_energy(self.values, self.grid.has_radiation) - self["omega_m"]
+
     @cached_property
-    def _recombination(self) -> early.Recombination:
-        return early.recombination(self["ombh2"], self.ombch2, self["omega_k"] * (self["H0"] / 100) ** 2)
+    def recombination(self) -> early.Recombination:
+        omkh2 = self["omega_k"] * (self["H0"] / 100) ** 2
+        return early.recombination(self["ombh2"], self.early_matter, omkh2)
 
     @property
-    def r_d(self) -> Array:
-        return self._recombination.r_d
+    def acoustic_angle(self) -> Array:
+        """theta_* = r_* / D_M(z_*)."""
+        remainder = (self.recombination.z_star - self.grid.z[-1]) * self._inverse_E[:, -1:]
+        distance = transverse(self._distance_to_last_node() + remainder, self["omega_k"])
+        return self.recombination.r_star * self["H0"] / C / distance
 
-    @property
-    def theta_star(self) -> Array:
-        """The angle of the sound horizon at last scattering, r_* / D_M(z_*)."""
-        _, r_star, z_star = self._recombination
-        distance = self._inverse_E @ self.grid.to_horizon + (z_star - self.grid.z[-1]) * self._inverse_E[:, -1:]
-        return r_star * self["H0"] / C / transverse(distance, self["omega_k"])
+    def _distance_to_last_node(self) -> Array:
+        return self._inverse_E @ self.grid.to_horizon
 
-    @property
-    def omega_m(self) -> Value:
-        """For a history that does not say: what there was at recombination."""
-        return (self.ombch2 + early.NEUTRINO) * (100 / self["H0"]) ** 2
+    # As curves, from which a Background follows.
 
-    @property
-    def omega_de(self) -> Value:
-        return closure(self.values, self.grid.early) - self["omega_m"]
+    @cached_property
+    def growth_parameters(self) -> GrowthParameters | None:
+        """None if growth cannot be followed from the era of matter."""
+        if not (self.grid.tail or (self.grid.late.edges[-1] >= X_MAX and "omega_m" in self.values)):
+            return None
+        derived = ("omega_m", "ombch2") if self.grid.required.cmb else ("omega_m",)
+        values = {**self.values, **{name: self[name] for name in derived}}
+        return GrowthParameters.of(values, self.clusters, self.grid.required)
 
-    @property
-    def omega_b(self) -> Value:
-        return self["ombh2"] * (100 / self["H0"]) ** 2
-
-    @property
-    def seeds(self) -> Seeds:
-        early_ones = ("ombch2",) if "ln_A_s" in self.values else ()
-        return seeds_of(
-            {name: self[name] for name in (*self.values, "omega_m", *early_ones)}, self.clusters, self.grid.early
+    @cached_property
+    def _curves_on_grid(self) -> Curves:
+        H0 = np.broadcast_to(np.ravel(self["H0"]), len(self.E))
+        omega_k = np.broadcast_to(np.ravel(self["omega_k"]), len(self.E))
+        tail = Tail(self.grid.tail, self.E[:, len(self.grid.late.nodes) :]) if self.grid.tail else None
+        return Curves(
+            basis=self.grid.late,
+            values=np.log(self.late_E),
+            H0=H0,
+            omega_k=omega_k if omega_k.any() else None,
+            h=H0 / 100 if self.grid.has_radiation else None,
+            growth_parameters=self.growth_parameters,
+            tail=tail,
         )
 
-    @cached_property
-    def growth(self) -> Grown:
-        """At the late nodes."""
-        path, (to_far, z, radiation) = path_from(self.grid.late), _on_to_growth(self.grid)
-        E = np.hstack([self.late_E, np.exp(np.log(self.E[:, len(self.grid.late.nodes) :]) @ to_far)])
-        return path.grow(E, 0.0 if self.clusters == "matter" else uniform_parts(self.values, z, radiation), self.seeds)
-
-    @property
-    def sigma8(self) -> Array:
-        return self.growth.sigma8
-
-    def curves(self, absolute: bool = True, too_rough: tuple[str, ...] = ()) -> Curves:
+    def curves(self) -> Curves:
         """The histories over the late basis."""
-        H0, omega_k = (np.broadcast_to(np.ravel(self[name]), len(self.E)) for name in ("H0", "omega_k"))
-        curved, h = omega_k if omega_k.any() else None, H0 / 100 if self.grid.early else None
-        known = self.grid.late.edges[-1] >= REACH and (self.grid.tail or "omega_m" in self.values)
-        ln_E, seeds = np.log(self.late_E), self.seeds if known else None
-        return Curves(self.grid.late, ln_E, H0 if absolute else None, "ln_E", too_rough, curved, h, seeds)
+        return self._curves_on_grid
 
 
-@lru_cache(maxsize=16)
-def _on_to_growth(grid: Grid) -> tuple[Array, Array, Value]:
-    """The interpolation from the tail to the far nodes of growth's path; and z and radiation all along that."""
-    assert grid.tail
-    path = path_from(grid.late)
-    z = np.expm1(path.x)
-    return grid.tail.matrix(path.far.nodes).T, z, early.radiation(z) if grid.early else 0.0
+@dataclass(frozen=True, eq=False, kw_only=True)
+class KinkedUniverse(Universe):
+    """Histories that each have a kink or a jump at a redshift of their own.
 
+    No polynomial on shared nodes can follow those. So distances come from `E_on_pieces`, the same histories on a
+    basis that has an edge at each history's kink.
+    """
 
-class Hypothesis(ABC):
-    """What is free in a fit, and how a Universe follows from it."""
+    pieces: MovingBasis
+    E_on_pieces: Array
 
-    name: str
-    clusters: Clusters = "matter"
+    def background(self, z: Array) -> Background:
+        """Growth is an integral, and so is smooth enough to come from the shared nodes."""
+        return replace(self.curves().background(z), growth=partial(self._curves_on_grid.growth_at, np.log1p(z)))
 
-    @abstractmethod
-    def declared(self, early: bool) -> dict[str, Prior]:
-        """The priors of its own parameters, with or without the early universe."""
+    @cached_property
+    def ln_distance(self) -> Array:
+        return self._ln_distance(self.grid.late.nodes)
 
-    @abstractmethod
-    def universe(self, grid: Grid, values: Values) -> Universe:
-        """A free function's values at the nodes come among `values`, as "curve"."""
+    def E_at(self, redshifts: Redshifts) -> Array:
+        return 1 / self.pieces.evaluate(1 / self.E_on_pieces, redshifts.x)
 
-    def ln_E(self, grid: Grid, values: Values) -> Array:
-        return np.log(self.universe(grid, values).E)
+    def ln_distance_at(self, redshifts: Redshifts) -> Array:
+        return self._ln_distance(redshifts.x)
 
-    def implied(self, early: bool) -> list[str]:
-        """The parameters that follow from the others."""
-        return ["r_d", "ombch2", "omega_b", "omega_m"] if early else []
+    def curves(self) -> Curves:
+        return replace(self._curves_on_grid, basis=self.pieces, values=np.log(self.E_on_pieces), tail=None)
 
-    def derive(self, universe: Universe, name: str) -> Value:
-        return universe[name]
+    def _ln_distance(self, x: Array) -> Array:
+        return np.log(transverse(self.pieces.evaluate(self._distance, x), self["omega_k"]) / x)
+
+    def _distance_to_last_node(self) -> Array:
+        return self.pieces.evaluate(self._distance, self.grid.x[-1:])
+
+    @cached_property
+    def _distance(self) -> Array:
+        """The integral of dz / E, at the nodes of the pieces."""
+        return self.pieces.integrate(np.exp(self.pieces.nodes) / self.E_on_pieces)

@@ -35,7 +35,7 @@ def load(*sources: Sources, independent: bool = False) -> Data:
     if independent:
         return tuple(map(_independent, data))
     for first, second in combinations((one for one in data if not one.origin.independent), 2):
-        if shared := _shared(first, second) or _ruled(first, second) or _ruled(second, first):
+        if shared := _shared(first, second) or _share_r_d(first, second) or _share_r_d(second, first):
             raise InputError(
                 f"{first.name} and {second.name} share {shared}, which would be counted twice. Leave one out or, "
                 "if they are not the same, add ,independent=true."
@@ -163,8 +163,10 @@ def _shared(first: DataSet, second: DataSet) -> str:
     return objects[0] if objects else ""
 
 
-def _ruled(rates: DataSet, other: DataSet) -> str:
+def _share_r_d(rates: DataSet, other: DataSet) -> str:
     """H(z) from BAO assumes r_d, which BAO beside it measure and early data compute."""
-    if (rows := rates.rows_from_bao()).size and {"r_d", "ombh2"} & {*other.needs} and not other.origin.simulated:
+    rows = rates.rows_from_bao()
+    has_r_d = other.requires.sound_horizon or other.requires.recombination
+    if rows.size and has_r_d and not other.origin.simulated:
         return f"a ruler: in {rates.name}, {_rows(rows)} are BAO that assume r_d (,without=BAO leaves them out)"
     return ""

@@ -31,7 +31,7 @@ def _nearest(z: Array, among: Array) -> Array:
 def _pairs(a: Form, b: Form) -> tuple[Array, Array]:
     """Rows at the same redshift, by rising redshift. Of several there, the one nearest in value is taken."""
     rows = np.arange(0, len(a.z), 1 + len(a.z) // MOST)
-    if a.floating or b.floating or len(rows) * len(b.z) > MOST**2:
+    if a.has_free_offset or b.has_free_offset or len(rows) * len(b.z) > MOST**2:
         partners = _nearest(a.z[rows], b.z)
         mutual = _nearest(b.z[partners], a.z[rows]) == np.arange(len(rows))
         rows, partners = rows[mutual], partners[mutual]
@@ -44,9 +44,9 @@ def _pairs(a: Form, b: Form) -> tuple[Array, Array]:
     return rows[same][order], partners[same][order]
 
 
-def _agreeing(gaps: Array, widths: Array, floating: bool) -> Array:
+def _agreeing(gaps: Array, widths: Array, has_free_offset: bool) -> Array:
     """Which gaps are within their widths of 0 or, if the zero point is free, of the one that suits the most."""
-    offsets = gaps[:: 1 + len(gaps) // 200] if floating else np.zeros(1)
+    offsets = gaps[:: 1 + len(gaps) // 200] if has_free_offset else np.zeros(1)
     within = np.abs(gaps - offsets[:, None]) <= widths
     return within[np.argmax(within.sum(axis=1))]
 
@@ -54,20 +54,24 @@ def _agreeing(gaps: Array, widths: Array, floating: bool) -> Array:
 def _in_one_form(a: Form, b: Form) -> Match | None:
     """More values agree than their errors allow, and than agree between neighbouring rows."""
     i, j = _pairs(a, b)
-    floating = a.floating or b.floating
-    if len(i) <= floating:
+    has_free_offset = a.has_free_offset or b.has_free_offset
+    if len(i) <= has_free_offset:
         return None
     gaps, sigma, rounding = a.value[i] - b.value[j], np.hypot(a.sigma[i], b.sigma[j]), a.rounding[i] + b.rounding[j]
     unrelated = (a.value - a.usual)[i][1:] - (b.value - b.usual)[j][:-1]
     for share in LOOSER:
-        widths = (1 + floating) * rounding + share * sigma / np.sqrt(2)
-        agree, chance = _agreeing(gaps, widths, floating), float(erf(widths / sigma / np.sqrt(2)).mean())
+        widths = (1 + has_free_offset) * rounding + share * sigma / np.sqrt(2)
+        agree, chance = _agreeing(gaps, widths, has_free_offset), float(erf(widths / sigma / np.sqrt(2)).mean())
         if len(i) > 10:
-            chance = max(chance, float(_agreeing(unrelated, widths[1:], floating).mean()))
-        p = bdtrc(agree.sum() - floating - 1, len(i) - floating, min(chance, 1.0)) * (len(i) if floating else 1)
+            chance = max(chance, float(_agreeing(unrelated, widths[1:], has_free_offset).mean()))
+        p = bdtrc(agree.sum() - has_free_offset - 1, len(i) - has_free_offset, min(chance, 1.0)) * (
+            len(i) if has_free_offset else 1
+        )
         exact = share == LOOSER[0]
         same_errors = np.allclose(a.sigma[i][agree], b.sigma[j][agree], rtol=0.2)
-        whole = agree.sum() == min(len(a.z), len(b.z)) and not floating and np.all(np.abs(gaps) <= rounding + 1e-9)
+        whole = (
+            agree.sum() == min(len(a.z), len(b.z)) and not has_free_offset and np.all(np.abs(gaps) <= rounding + 1e-9)
+        )
         if agree.any() and (p < CHANCE or (exact and same_errors and (p < FEW or whole))):
             return Match(a.rows[i[agree]], b.rows[j[agree]], exact)
     return None

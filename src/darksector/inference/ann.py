@@ -18,11 +18,13 @@ from ..numerics.gauss_newton import by_differences, minimise
 from ..numerics.streams import stream
 from ..probes.base import fingerprint
 from ..results.posterior import Posterior
-from .base import Engine, Job, Outcome, Sample
+from .assembly import Assembly, Point
 from .best_fit import best_fit
+from .engine import Engine
 from .features import rough_features
 from .gp import CalibratedGP
-from .whitened import Space
+from .job import Job
+from .whitened import Whitened
 
 SLOPE = 1.3  # of ln H in ln(1+z), to which the network adds
 CENTRE = 0.2  # the input about which the units turn: near z = 0.25
@@ -63,7 +65,7 @@ class CalibratedANN(Engine):
         output = slice(2 * self.width, None)  # the weights in which ln E is linear
         return SLOPE * x + (jacobian[..., output] @ weights[:, output, None])[..., 0], jacobian
 
-    def _members(self, space: Space, rough: Array, first: Array, seed: int, numbers: range) -> Arrays:
+    def _members(self, space: Whitened, rough: Array, first: Array, seed: int, numbers: range) -> Arrays:
         """Each member's variables of the space, and its ln E. All start from the point `first`.
 
         A member's variables are the space's, the network's weights, and those of any `rough` features.
@@ -103,12 +105,12 @@ class CalibratedANN(Engine):
         def key() -> str:
             return f"{replace(self, members=2)} {fingerprint(job.data)} {space.priors} {job.priors} {job.seed}"
 
-        task = partial(self._members, space, rough, space.variables(job.lcdm.best), job.seed)
+        task = partial(self._members, space, rough, space.start_near(job.lcdm.best), job.seed)
         members = joined(job.runner.map(task, batches(self.members, 25), "networks", key))
         u, fitted, stuck = members["u"], members["ln_E"][:, : len(grid.late.nodes)], np.mean(~members["done"])
-        outcome = Outcome(job, space, Sample(u, np.ones(self.members), lambda rows: fitted[rows]))
+        outcome = Assembly(job, space, u, np.ones(self.members), lambda rows: fitted[rows])
         history, mean = outcome.history(basis, lambda rows: members["ln_E"][rows]), fitted.mean(axis=0, keepdims=True)
-        best = best_fit(space, u.mean(axis=0, keepdims=True), curve=mean).u[0], mean
+        best = Point(best_fit(space, u.mean(axis=0, keepdims=True), curve=mean).u[0], mean)
         warning = f"{stuck:.0%} of the networks did not finish training, so the bands cannot be trusted. Use method gp."
 
         def from_prior(size: int, rng: np.random.Generator) -> Array:

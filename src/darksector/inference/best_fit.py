@@ -5,21 +5,20 @@ from functools import cached_property
 import numpy as np
 
 from ..cosmology.builtin import MODELS
-from ..cosmology.parameters import PARAMETERS
 from ..cosmology.priors import Priors, Values
 from ..cosmology.universe import Universe
 from ..numerics.arrays import Array
 from ..numerics.gauss_newton import Peaks, by_differences, minimise
-from .likelihood import Likelihood
-from .whitened import Space
+from .likelihood import JointLikelihood
+from .whitened import Whitened
 
 LOOSE = 100.0  # a prior that is no measurement is made this much wider, so that it does not pull on a best fit
 
 
-def best_fit(space: Space, starts: Array, iterations: int = 300, curve: Array | None = None) -> Peaks:
+def best_fit(whitened: Whitened, starts: Array, iterations: int = 300, curve: Array | None = None) -> Peaks:
     """The lowest chi^2 within the priors from each start, with normal priors counted."""
-    scale = np.where(space.measured, 1.0, LOOSE)
-    linearise = by_differences(lambda u, _: space.residuals(u, curve))
+    scale = np.where(whitened.is_measurement, 1.0, LOOSE)
+    linearise = by_differences(lambda u, _: whitened.residuals(u, curve))
 
     def scaled(v: Array, which: Array) -> tuple[Array, Array]:
         residuals, jacobian = linearise(v * scale, which)
@@ -29,44 +28,45 @@ def best_fit(space: Space, starts: Array, iterations: int = 300, curve: Array | 
     return Peaks(peaks.u * scale, peaks.residuals, peaks.jacobian / scale, peaks.converged)
 
 
-def gaussian_evidence(space: Space, starts: Array) -> float:
-    """ln Z of the highest peak that is reached from these starts."""
-    peaks = minimise(by_differences(lambda u, _: space.residuals(u)), starts, iterations=100, tolerance=1e-3)
-    return float(peaks[[int(np.argmin(peaks.cost))]].ln_evidence[0]) - space.likelihood.constant / 2
+def gaussian_evidence(whitened: Whitened, starts: Array) -> float:
+    """ln Z of the highest peak that is reached from these starts, in the Laplace approximation."""
+    peaks = minimise(by_differences(lambda u, _: whitened.residuals(u)), starts, iterations=100, tolerance=1e-3)
+    return float(peaks.highest().ln_evidence[0]) - whitened.likelihood.constant / 2
 
 
 class LCDMFit:
     """LCDM fitted to the data, with the run's priors: the reference in plots, and the null hypothesis."""
 
-    def __init__(self, likelihood: Likelihood, given: Priors) -> None:
-        priors = {"omega_m": PARAMETERS["omega_m"].default(broad=True), **given}
-        self.space = Space(likelihood, MODELS["lcdm"], priors, broad=True)
-        self.peak = best_fit(self.space, np.zeros((1, len(self.space.names))))
-        self.u = self.peak.u[0]
-        self.chi2 = float(self.space.misfit(self.peak.residuals)[0] + self.space.prior_chi2(self.u))
+    def __init__(self, likelihood: JointLikelihood, given: Priors) -> None:
+        self.whitened = Whitened(likelihood, MODELS["lcdm"], given, broad=True)
+        self._peak = best_fit(self.whitened, np.zeros((1, len(self.whitened.free))))
+        self._u = self._peak.u[0]
+        self.chi2 = float(self.whitened.chi2_of(self._peak.residuals)[0] + self.whitened.prior_chi2(self._u))
 
     @cached_property
     def best(self) -> dict[str, float]:
-        return self._named(self.u)
+        """The free and the fixed parameters, by key."""
+        return self._values(self._u)
 
     @cached_property
     def pulls(self) -> list[Array]:
         """The whitened residuals of each data set."""
-        return self.space.pulls(self.u)[0]
-
-    def _named(self, u: Array) -> dict[str, float]:
-        values = self.space.values(u[None])
-        return {name: float(np.ravel(values[name])[0]) for name in self.space.priors}
+        return self.whitened.pulls(self._u)[0]
 
     def draw(self, rng: np.random.Generator) -> dict[str, float]:
         """The parameters, drawn from the Gaussian approximation to their posterior."""
-        return self._named(self.u + self.peak.spread[0] @ rng.standard_normal(len(self.u)))
+        return self._values(self._u + self._peak.covariance_factor[0] @ rng.standard_normal(len(self._u)))
 
-    def interval(self, name: str) -> tuple[float, float]:
+    def interval(self, key: str) -> tuple[float, float]:
         """One standard deviation either side of a parameter's best value."""
-        index, prior = self.space.names.index(name), self.space.priors[name]
-        sigma = np.linalg.norm(self.peak.spread[0, index])
-        return float(prior.at(self.u[index] - sigma)), float(prior.at(self.u[index] + sigma))
+        index = self.whitened.free.index(key)
+        prior = self.whitened.priors[key]
+        sigma = np.linalg.norm(self._peak.covariance_factor[0, index])
+        return float(prior.at(self._u[index] - sigma)), float(prior.at(self._u[index] + sigma))
 
     def universe(self, values: Values) -> Universe:
-        return self.space.hypothesis.universe(self.space.likelihood.grid, values)
+        return self.whitened.hypothesis.universe(self.whitened.likelihood.grid, values)
+
+    def _values(self, u: Array) -> dict[str, float]:
+        values = self.whitened.values(u[None])
+        return {key: float(np.ravel(values[key])[0]) for key in self.whitened.priors}

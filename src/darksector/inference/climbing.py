@@ -11,8 +11,8 @@ from ..numerics.importance import Mixture, Refined, refine
 from ..numerics.laplace import PILOT, Laplace
 from ..numerics.ridges import sample_ridge
 from ..numerics.weights import normalised, resample
-from .base import Job
-from .whitened import Space
+from .job import Job
+from .whitened import Whitened
 
 SEARCHED = 1500  # draws from the prior
 CLIMBS, MORE_CLIMBS = 24, 400  # the latter once there is more than one peak
@@ -21,11 +21,11 @@ NEGLIGIBLE = 1e-4  # a peak's share of the evidence
 ON_ONE_RIDGE, MOST_PEAKS = 8, 40  # so few peaks may be places where a climb along one ridge stalled
 
 
-def search(space: Space, job: Job, rng: np.random.Generator) -> Array:
+def search(space: Whitened, job: Job, rng: np.random.Generator) -> Array:
     """Physical draws from the prior, the best first. In half of them, shared parameters are where LCDM has them."""
-    u = rng.standard_normal((SEARCHED if getattr(space.hypothesis, "vectorised", True) else 300, len(space.names)))
-    shared = np.array([name in job.lcdm.best for name in space.names])
-    u[::2, shared] = space.variables(job.lcdm.best)[shared] + 0.05 * u[::2, shared]
+    u = rng.standard_normal((SEARCHED if getattr(space.hypothesis, "vectorised", True) else 300, len(space.free)))
+    shared = np.array([name in job.lcdm.best for name in space.free])
+    u[::2, shared] = space.start_near(job.lcdm.best)[shared] + 0.05 * u[::2, shared]
     chi2 = space.chi2(u)
     if not np.isfinite(chi2).any():
         raise InputError(f"Model {space.hypothesis.name} is unphysical all over its priors. Check E(z) and the ranges.")
@@ -38,14 +38,16 @@ def _distinct(peaks: Peaks) -> tuple[Peaks, Array]:
     left, kept, counts = np.ones(len(peaks.u), dtype=bool), [], []
     while left.any():
         first = int(np.argmax(left))
-        near = left & (np.sum(np.linalg.solve(peaks.spread[first], (peaks.u - peaks.u[first]).T) ** 2, axis=0) < 1)
+        near = left & (
+            np.sum(np.linalg.solve(peaks.covariance_factor[first], (peaks.u - peaks.u[first]).T) ** 2, axis=0) < 1
+        )
         kept.append(first)
         counts.append(near.sum())
         left &= ~near
     return peaks[np.array(kept)], np.array(counts)
 
 
-def climb(space: Space, starts: Array, draws: int, rng: np.random.Generator) -> Refined | None:
+def climb(space: Whitened, starts: Array, draws: int, rng: np.random.Generator) -> Refined | None:
     """The posterior and evidence, or None if a peak may have been missed or the weights are in doubt."""
 
     def residuals(u: Array, _: Array) -> Array:
@@ -66,7 +68,7 @@ def climb(space: Space, starts: Array, draws: int, rng: np.random.Generator) -> 
     peaks, counts = peaks[matters], counts[matters]
     if len(counts) <= ON_ONE_RIDGE:
         laplace = Laplace.fitted(peaks[[0]], residuals, np.zeros(PILOT, dtype=int), rng)
-        found = sample_ridge(laplace, len(space.names), draws, rng)
+        found = sample_ridge(laplace, len(space.free), draws, rng)
         if found.trusted(draws) and (
             len(counts) == 1 or _among(peaks.u[1:], found.points[resample(found.weights, 1000, rng)])
         ):
@@ -75,7 +77,9 @@ def climb(space: Space, starts: Array, draws: int, rng: np.random.Generator) -> 
     rare = shares[(counts < 2) & peaks.stationary].sum()  # of peaks found but once, there may be more
     if not 1 < len(shares) <= MOST_PEAKS or rare > 0.02:
         return None
-    found = refine(posterior_of(space), Mixture(0.9 * shares + 0.1 / len(shares), peaks.u, peaks.spread), draws, rng)
+    found = refine(
+        posterior_of(space), Mixture(0.9 * shares + 0.1 / len(shares), peaks.u, peaks.covariance_factor), draws, rng
+    )
     return found if found.trusted(draws) else None
 
 
@@ -87,6 +91,6 @@ def _among(points: Array, draws: Array) -> bool:
     return bool(np.all(of_points <= np.quantile(of_draws, 0.9)))
 
 
-def posterior_of(space: Space) -> Callable[[Array], tuple[Array, Array]]:
+def posterior_of(space: Whitened) -> Callable[[Array], tuple[Array, Array]]:
     """Points, and the log of the prior's density times the likelihood."""
     return lambda u: (u, -(np.einsum("ij,ij->i", u, u) + u.shape[1] * np.log(2 * np.pi) + space.chi2(u)) / 2)

@@ -7,9 +7,8 @@ from functools import lru_cache
 import numpy as np
 from numpy.polynomial.legendre import leggauss
 
-from ..cosmology.functions import Function, late_change, stretched, taper
+from ..cosmology.functions import IN_LCDM, Function, late_change, stretched, taper
 from ..cosmology.grid import Grid, continued
-from ..cosmology.parameters import PARAMETERS
 from ..numerics.arrays import Array
 from ..numerics.chebyshev import Basis
 from ..numerics.kernels import Kernel, Points
@@ -124,7 +123,7 @@ def features(function: Function | None, shape: Shape, grid: Grid) -> Features:
         mean, terms, shown = SLOPE * x, [SLOPE_WIDTH * x, shape.late * late_change(x)], slice(None)
     else:
         x, seen_nodes = np.append(grid.x, basis.nodes), slice(len(grid.x))
-        mean, terms, shown = np.full(len(x), PARAMETERS[function].fiducial), [], slice(len(grid.x), None)
+        mean, terms, shown = np.full(len(x), IN_LCDM[function]), [], slice(len(grid.x), None)
 
     def drawn_from(kernel: Kernel, smooth: bool = True) -> Array:
         if function is None:

@@ -7,12 +7,13 @@ from typing import Literal
 import numpy as np
 from scipy.special import logsumexp
 
-from ..cosmology.builtin import MATTER
+from ..cosmology.builtin import MATTER_PRIOR
 from ..cosmology.functions import LATE, STRETCH
 from ..cosmology.grid import NODES, PANEL
-from ..cosmology.models import Drawn, Model
+from ..cosmology.hypothesis import Hypothesis
+from ..cosmology.integrated import Drawn
+from ..cosmology.models import Model
 from ..cosmology.priors import Broad
-from ..cosmology.universe import Hypothesis
 from ..errors import InputError, count
 from ..limits import MAX_DRAWS
 from ..numerics.arrays import Array, batched
@@ -24,12 +25,14 @@ from ..numerics.ridges import sample_ridge
 from ..numerics.streams import stream
 from ..numerics.tempering import correct
 from ..numerics.weights import normalised, resample
+from ..probes.base import Data
 from ..results.posterior import Posterior
-from .base import Engine, Job, Outcome, Sample
+from .assembly import Assembly, Point
+from .engine import Engine, free_H
 from .features import Features, Shape, features, rough_covariance
+from .job import Job
 from .likelihood import grid_for
-from .sampling import summarised
-from .whitened import Space
+from .whitened import Whitened
 
 ROUGH = {"matern32": 256, "matern52": 160, "matern72": 64, "matern92": 64, "cauchy": 64, "rq": 64}  # nodes in a panel
 DEFAULTS = {
@@ -47,12 +50,12 @@ CALLED_FOR = 1.3  # the data call for a rough part when they raise its odds by t
 
 
 class Climbed:
-    """The peak of each component of a prior. A point is the Space's variables, then those of the features."""
+    """The peak of each component of a prior. A point is the Whitened's variables, then those of the features."""
 
-    def __init__(self, job: Job, space: Space, prior: Features, roughness: float = 0.0) -> None:
-        self.space, self.prior, self.split, self.roughness = space, prior, len(space.names), roughness
+    def __init__(self, job: Job, space: Whitened, prior: Features, roughness: float = 0.0) -> None:
+        self.space, self.prior, self.split, self.roughness = space, prior, len(space.free), roughness
         start = np.zeros((len(prior.fitted), self.split + prior.fitted.shape[2]))
-        start[:, : self.split] = space.variables(job.lcdm.best)
+        start[:, : self.split] = space.start_near(job.lcdm.best)
         self.peaks = minimise(by_differences(self.residuals), start)
         if not np.isfinite(self.peaks.cost).any():
             raise InputError("No physical history was found to start from. Check the priors and the data.")
@@ -69,7 +72,7 @@ class Climbed:
     def chi2(self) -> float:
         """At the best peak, with normal priors counted."""
         u, residuals = self.peaks.u[self.best, : self.split], self.peaks.residuals[[self.best]]
-        return float(self.space.misfit(residuals)[0] + self.space.prior_chi2(u))
+        return float(self.space.chi2_of(residuals)[0] + self.space.prior_chi2(u))
 
     @property
     def ln_evidence(self) -> float:
@@ -84,7 +87,7 @@ class Climbed:
     @property
     def freedom(self) -> float:
         """The effective number of variables of the curve: how far, in all, the data narrow their prior."""
-        return float(self.prior.fitted.shape[2] - np.sum(self.peaks.spread[self.best, self.split :] ** 2))
+        return float(self.prior.fitted.shape[2] - np.sum(self.peaks.covariance_factor[self.best, self.split :] ** 2))
 
     def ln_gains(self, covariances: Array) -> tuple[Array, Array]:
         """What ln Z would gain from a further process of each covariance, and the Occam cost that is part of that.
@@ -97,7 +100,10 @@ class Climbed:
         )
         (residuals,), (slopes,) = linearise(np.append(u[: self.split], self.curve(u[None], label))[None], label)
         # Given the present prior, the data's gradient and information for a change in the curve.
-        by_curve, explained = slopes[:, self.split :], self.peaks.jacobian[self.best] @ self.peaks.spread[self.best]
+        by_curve, explained = (
+            slopes[:, self.split :],
+            self.peaks.jacobian[self.best] @ self.peaks.covariance_factor[self.best],
+        )
         shared = explained.T @ by_curve
         gradient, information = by_curve.T @ residuals, by_curve.T @ by_curve - shared.T @ shared
         growth = np.eye(len(gradient)) + covariances @ information
@@ -108,7 +114,9 @@ class Climbed:
     def sample(self, draws: int, rng: np.random.Generator) -> tuple[Refined, Array, bool]:
         """Weighted points with ln Z, the component of each, and whether the sampling can be trusted."""
         laplace = Laplace(self.peaks, self.residuals)  # ln H and the logarithms of free scales leave nothing to bend
-        if self.space.implied or not all(isinstance(self.space.priors[name], Broad) for name in self.space.names):
+        if self.space.parameters.derived or not all(
+            isinstance(self.space.priors[name], Broad) for name in self.space.free
+        ):
             laplace = Laplace.fitted(self.peaks, self.residuals, np.full(PILOT, self.best), rng)
         if len(self.ln_parts) == 1 and isinstance(self.space.hypothesis, Model):
             found = sample_ridge(laplace, self.split, draws, rng)
@@ -173,8 +181,10 @@ class CalibratedGP(Engine):
     def for_mocks(self) -> Engine:
         return replace(self, draws=min(self.draws, 2000))
 
-    def hypothesis(self, job: Job) -> Hypothesis:
-        return job.free_H() if self.function == "H" else Model(f"gp:{self.function}", Drawn(self.function), MATTER)
+    def hypothesis(self, data: Data) -> Hypothesis:
+        return (
+            free_H(data) if self.function == "H" else Model(f"gp:{self.function}", Drawn(self.function), MATTER_PRIOR)
+        )
 
     def climb(self, job: Job, widen: float = 1.0) -> Climbed:
         """The peaks under the smooth prior; or, if the data call for it, with the rough part that they need."""
@@ -183,7 +193,7 @@ class CalibratedGP(Engine):
         def climbed(shape: Shape, ln_weight: float = 0.0) -> Climbed:
             nodes = ROUGH.get("matern72" if shape.roughness and self.kernel == "se" else self.kernel, NODES)
             grid = grid_for(job.data, max(nodes, int((4 if function else 8) * PANEL / shape.length[0])))
-            space = Space(job.likelihood_on(grid), self.hypothesis(job), job.priors, broad=function is None)
+            space = Whitened(job.likelihood_on(grid), self.hypothesis(job.data), job.priors, broad=function is None)
             prior = features(function, shape, grid)
             prior = replace(prior, fitted=widen * prior.fitted, ln_weights=prior.ln_weights + ln_weight)
             return Climbed(job, space, prior, shape.roughness)
@@ -210,7 +220,7 @@ class CalibratedGP(Engine):
     def statistic(self, job: Job) -> float:
         return self.climb(job).ln_evidence - job.lcdm_evidence()
 
-    def by_amplitude(self, job: Job, ln_evidence: float) -> dict[str, float]:
+    def evidence_by_amplitude(self, job: Job, ln_evidence: float) -> dict[str, float]:
         """ln Z by the amplitude of the prior: as it was found for this one, and for narrower and wider ones."""
         rng, middle = stream(job.seed, "amplitudes"), np.sqrt(np.prod(self.shape.amplitude))
         found = {widen: self.climb(job, widen).sample(600, rng)[0].ln_evidence for widen in AMPLITUDES} | {
@@ -233,12 +243,14 @@ class CalibratedGP(Engine):
             unseen = rng.standard_normal((len(variables), prior.shown.shape[2] - variables.shape[1]))
             return prior.shown_mean + apply(prior.shown, labels[rows], np.hstack([variables, unseen * drawn[rows]]))
 
-        outcome = Outcome(job, climbed.space, Sample(u[:, :split], weights, curve))
+        outcome = Assembly(job, climbed.space, u[:, :split], weights, curve)
         too_rough = Kernel(self.kernel).lacks(2 if self.function in ("H", "rho_de") else 1)
         history = outcome.history(prior.basis, lambda rows: curve(rows, shown=True), too_rough)
-        best = peak[0, :split], climbed.curve(peak, np.array([climbed.best]))
+        best = Point(peak[0, :split], climbed.curve(peak, np.array([climbed.best])))
         warnings = [] if completed else ["The posterior is too far from Gaussian to be sampled well. Add data."]
         if not climbed.peaks.converged[climbed.best]:
             warnings.append("The search for the best fit did not converge. Check the data for outliers.")
-        sampling = None if self.function == "H" else summarised(outcome, best, ln_evidence, error, climbed.freedom)
+        sampling = (
+            None if self.function == "H" else outcome.sampling(best, ln_evidence, error, completed, climbed.freedom)
+        )
         return outcome.posterior(history, best, climbed.notes, warnings, sampling, prior.draw)

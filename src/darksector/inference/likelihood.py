@@ -8,16 +8,16 @@ import numpy as np
 from ..cosmology.grid import NODES, Grid
 from ..cosmology.universe import Universe
 from ..numerics.arrays import Array
-from ..probes.base import Data, has_growth, is_early, reach
+from ..probes.base import Data, highest_redshift, requirements
 
 
-class Likelihood:
-    """chi^2 = |residuals|^2 + constant, for universes on `grid`."""
+class JointLikelihood:
+    """chi^2 = |residuals|^2 + constant, for universes on `grid`. They are `kinked` if they have moving kinks."""
 
-    def __init__(self, data: Data, grid: Grid) -> None:
-        self.data, self.grid = data, grid
-        self._terms = [one.term_on(grid.late) for one in data]
-        self.rows = sum(term.rows for term in self._terms)  # after compression
+    def __init__(self, data: Data, grid: Grid, kinked: bool = False) -> None:
+        self.data = data
+        self.grid = grid
+        self._terms = [one.term_on(grid.late, kinked) for one in data]
         self.constant = sum(term.constant for term in self._terms)
         self.memo: dict[Hashable, Any] = {}  # for work that every hypothesis shares
 
@@ -31,4 +31,4 @@ class Likelihood:
 
 
 def grid_for(data: Data, size: int = NODES, breaks: tuple[float, ...] = ()) -> Grid:
-    return Grid.covering(reach(data), is_early(data), size, breaks, has_growth(data))
+    return Grid.covering(highest_redshift(data), requirements(data), size, breaks)

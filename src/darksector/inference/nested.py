@@ -11,9 +11,9 @@ from ..errors import InputError
 from ..numerics.arrays import Array
 from ..numerics.importance import Mixture, Refined, refine
 from ..numerics.weights import effective_size
-from .base import Job
 from .climbing import posterior_of
-from .whitened import Space
+from .job import Job
+from .whitened import Whitened
 
 CITATIONS = ("Speagle2020", "Koposov2026", "Skilling2004", "Skilling2006", "Feroz2009")  # those that dynesty asks for
 DEEPEST = 150  # e-folds of prior volume that a run may descend
@@ -21,7 +21,9 @@ EDGE = 1e-12  # keeps the unit cube's faces at a finite distance
 UNPHYSICAL = -1e29  # the ln L that stands for none; anesthetic drops points at -1e30 and below
 
 
-def nested(space: Space, job: Job, live: int, draws: int, rng: np.random.Generator) -> tuple[Refined, Array, list[str]]:
+def nested(
+    space: Whitened, job: Job, live: int, draws: int, rng: np.random.Generator
+) -> tuple[Refined, Array, list[str]]:
     """The draws, the nested run's dead points, and any doubts."""
 
     def report(stage: int, share: float) -> None:
@@ -43,12 +45,12 @@ def nested(space: Space, job: Job, live: int, draws: int, rng: np.random.Generat
 
 
 def _explore(
-    space: Space, live: int, rng: np.random.Generator, report: Callable[[float], None]
+    space: Whitened, live: int, rng: np.random.Generator, report: Callable[[float], None]
 ) -> tuple[Array, Array, Array, tuple[float, float]]:
     """A nested run: its points, their weights, its table of dead points, and its ln Z with an error."""
     from dynesty import NestedSampler
 
-    dimensions = len(space.names)
+    dimensions = len(space.free)
     with warnings.catch_warnings(action="ignore"):  # its advice is on efficiency, which refinement settles
         sampler = NestedSampler(
             lambda u: -space.chi2(u[None])[0] / 2,
@@ -77,7 +79,7 @@ def _explore(
     for index, place in enumerate(run.samples_id):
         birth[index], last[place] = last[place], ln_L[index]
     values = space.values(run.samples)
-    dead = np.column_stack([*(values[name] for name in space.names), ln_L, birth])
+    dead = np.column_stack([*(values[name] for name in space.free), ln_L, birth])
     # dynesty drew until it had enough physical points. The rest belong in the table, as the volume that they took.
     lost = np.repeat(dead[:1], round(live * np.expm1(-sampler.logvol_init)), axis=0)
     lost[:, -2:] = UNPHYSICAL, -1e30

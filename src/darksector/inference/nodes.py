@@ -4,18 +4,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..cosmology.builtin import MATTER
+from ..cosmology.builtin import MATTER_PRIOR
 from ..cosmology.functions import Function
-from ..cosmology.grid import JOIN
+from ..cosmology.grid import TAIL_START
 from ..cosmology.models import Model
 from ..cosmology.nodes import Axis, Join, NodeCurve
 from ..errors import InputError, count
 from ..limits import MAX_REDSHIFT
-from ..probes.base import Data, reach
-from .base import Job
+from ..probes.base import Data, highest_redshift
 from .best_fit import gaussian_evidence
+from .job import Job
 from .likelihood import grid_for
-from .sampling import Sampled
+from .parametric import Sampled
 
 MAX_NODES = 20
 HEIGHTS = {"w_dm": (-2.0, 2.0), "w_de": (-3.0, 1.0), "xi": (-2.0, 2.0), "rho_de": (-4.0, 6.0)}
@@ -51,8 +51,8 @@ class Nodes(Sampled):
         if self.length is not None and not 0.01 <= self.length <= 100:
             raise InputError(f"length must lie between 0.01 and 100, not at {self.length:g}.")
 
-    def reach(self, data: Data) -> float:
-        return max(reach(data), 0.05)
+    def z_max(self, data: Data) -> float:
+        return max(highest_redshift(data), 0.05)
 
     def _curve(self, data: Data) -> NodeCurve:
         assert self.nodes and self.axis
@@ -60,29 +60,23 @@ class Nodes(Sampled):
         if isinstance(self.nodes, tuple):
             at = np.array(self.nodes)
         else:
-            at = back(np.linspace(0, along(self.reach(data)), self.nodes + (self.function == "rho_de")))
+            at = back(np.linspace(0, along(self.z_max(data)), self.nodes + (self.function == "rho_de")))
         length = self.length or (4 / 3 * float(np.diff(along(at)).mean()) if len(at) > 1 else 1.0)
-        fades = max(at[-1], reach(data), JOIN) if grid_for(data).tail else None
+        fades = max(at[-1], highest_redshift(data), TAIL_START) if grid_for(data).tail else None
         return NodeCurve(
             self.function, tuple(at.tolist()), self.join if len(at) > 1 else "bins", self.axis, length, fades
         )
 
-    def hypothesis(self, job: Job) -> Model:
-        if self.model:
-            return self.model
-        curve = self._curve(job.data)
-        priors = MATTER | dict.fromkeys(curve.names, self.heights or HEIGHTS[self.function])
+    def hypothesis(self, data: Data) -> Model:
+        curve = self._curve(data)
+        priors = MATTER_PRIOR | dict.fromkeys(curve.names, self.heights or HEIGHTS[self.function])
         return Model("nodes", curve, priors, kinks=curve.kinks)
 
     def statistic(self, job: Job) -> float:
-        if self.model:
-            return super().statistic(job)
         space = self.space(job)
-        return gaussian_evidence(space, space.variables(job.lcdm.best)[None]) - job.lcdm_evidence()
+        return gaussian_evidence(space, space.start_near(job.lcdm.best)[None]) - job.lcdm_evidence()
 
     def notes(self, job: Job) -> list[str]:
-        if self.model:
-            return []
         curve = self._curve(job.data)
         beyond = f" Beyond z = {curve.fades:.3g} it returns to LCDM." if curve.fades else ""
         return [f"{self.function} is free, with nodes at z = {', '.join(f'{z:.3g}' for z in curve.at)}.{beyond}"]

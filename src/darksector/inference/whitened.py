@@ -1,207 +1,182 @@
-"""A hypothesis and its data as a function of standard normal variables: one for each free parameter."""
+"""A fit in whitened parameters: one variable u for each free parameter, standard normal under the prior."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
-from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr
 
 from ..cosmology.builtin import MODELS
-from ..cosmology.parameters import PRIMORDIAL, SCALES, SHARED
-from ..cosmology.priors import Broad, Flat, Normal, Prior, Priors, Uniform, Value, Values, is_fixed, measurements
-from ..cosmology.universe import Hypothesis, Universe
+from ..cosmology.hypothesis import CURVE, Hypothesis
+from ..cosmology.parameters import PARAMETERS, SCALES
+from ..cosmology.priors import Broad, Flat, Normal, Priors, Uniform, Value, Values, is_fixed, measurements
+from ..cosmology.universe import Universe
 from ..frozen import FrozenDict
 from ..numerics.arrays import Array, batched
-from ..probes.base import Data, has_cmb, has_growth, is_early
-from .likelihood import Likelihood
+from .likelihood import JointLikelihood
+from .parameters import FitParameters
+from .scales import scale_product
 
-CHI2 = "chi^2"  # a name that no parameter can have
-
-
-def declared(data: Data, hypothesis: Hypothesis, broad: bool = False) -> dict[str, Prior]:
-    """A fit's parameters with their default priors: the hypothesis's own, and those that its data depend on."""
-    early = is_early(data)
-    shared = {name: SHARED[name].default(broad) for name in ("H0", "omega_k")}
-    for one in data:
-        shared |= one.declared(broad)
-    if "sigma8" in (derived := implied(data, hypothesis)):
-        shared |= {name: SHARED[name].default(broad) for name in ("growth_ratio", *PRIMORDIAL)}
-    own = hypothesis.declared(early)
-    priors = own | {name: prior for name, prior in shared.items() if name not in own}
-    return {name: prior for name, prior in priors.items() if name not in derived}
+FARTHEST_START = 3.0  # in u
 
 
-def implied(data: Data, hypothesis: Hypothesis) -> list[str]:
-    """The parameters that follow from the others. With the CMB, sigma8 does: its ratio to the prediction is fitted."""
-    names = hypothesis.implied(early := is_early(data))
-    if has_growth(data):  # which reads the matter from a history that does not name it
-        names += [] if "omega_m" in (*names, *hypothesis.declared(early)) else ["omega_m"]
-        names += ["sigma8"] if has_cmb(data) else []
-    return names
+class PriorPull(NamedTuple):
+    """A normal prior, and how many sigma it lies from the fit."""
+
+    prior: Normal
+    pull: float
 
 
-class Space:
-    """`given` priors replace the defaults, and a normal one on a derived parameter is one more row of data.
+class Whitened:
+    """The residuals of the data as a function of the whitened parameters `u`, which have the shape (batch, free).
 
-    A free function's values at the nodes are passed beside the variables `u`, as `curve`.
-    With `broad`, the scales have priors that do not cut them off, and give no evidence.
+    A free function's values at the nodes are passed beside `u`, as `curve`. Linear parameters, such as M_B, are not
+    among `u`: each residual has them at their best. Everything is by key.
     """
 
-    def __init__(self, likelihood: Likelihood, hypothesis: Hypothesis, given: Priors, broad: bool = False) -> None:
-        self.likelihood, self.hypothesis, self.given = likelihood, hypothesis, given
-        defaults = declared(likelihood.data, hypothesis, broad)
-        self.priors = {name: given.get(name, prior) for name, prior in defaults.items()}
-        self.implied = implied(likelihood.data, hypothesis)
-        self._on_implied = {name: prior for name, prior in measurements(given).items() if name in self.implied}
-        self.linear = [name for name, prior in self.priors.items() if isinstance(prior, Flat)]
-        unknown = [name for name in SCALES if self.priors.get(name) == SHARED[name].default(broad)]
-        if (key := (*self.linear, None, *unknown)) not in likelihood.memo:
-            likelihood.memo[key] = self._symmetries(unknown)
-        self._directions, self._solver, self.absolute = likelihood.memo[key]
-        if not self.absolute and isinstance(self.priors["H0"], Broad):
-            self.priors["H0"] = Normal(self.priors["H0"].centre)  # every value fits equally well, and none is reported
-        self.names = [name for name, prior in self.priors.items() if not (is_fixed(prior) or name in self.linear)]
-        self._held = {name: prior.at(0.0) for name, prior in self.priors.items() if name not in self.names}
+    def __init__(self, likelihood: JointLikelihood, hypothesis: Hypothesis, given: Priors, broad: bool = False) -> None:
+        self.likelihood = likelihood
+        self.hypothesis = hypothesis
+        self.given = given
+        self.parameters = FitParameters.of(likelihood.data, hypothesis, given, broad)
+        self.priors = dict(self.parameters.priors)
+        self.linear = [key for key, prior in self.priors.items() if isinstance(prior, Flat)]
+
+        self._linear_slopes, self.has_scale = self._responses()
+        self._linear_solver = np.linalg.pinv(self._linear_slopes)
         H0, r_d = self.priors["H0"], self.priors.get("r_d")
-        self._ruled = (H0, r_d) if isinstance(H0, Uniform) and isinstance(r_d, Uniform) else None
-        self.measured = np.array([isinstance(self.priors[name], Normal) for name in self.names], dtype=bool)
+        if not self.has_scale and isinstance(H0, Broad):
+            self.priors["H0"] = Normal(H0.centre)  # every value fits equally well, and none is reported
+        self._product = scale_product(H0, r_d) if isinstance(H0, Uniform) and isinstance(r_d, Uniform) else None
 
-    def _symmetries(self, unknown: list[str]) -> tuple[Array, Array, bool]:
-        """How the residuals move with each linear parameter, the solver for those, and whether H0 is measured.
-
-        It is, unless the `unknown` scales can make up for halving it.
-        """
-        usual = {name: prior.at(0.0) for name, prior in self.priors.items()} | {"omega_m": 0.3}
-        usual |= {name: one.fiducial for name, one in SHARED.items() if name in usual}
-        steps = np.eye(2 + len(self.linear))[..., None]
-        values = usual | {name: usual[name] + step for name, step in zip(self.linear, steps[2:], strict=True)}
-        values["H0"] = usual["H0"] / (1 + steps[1])
-        if "M_B" in unknown:
-            values["M_B"] = values["M_B"] - 5 * np.log10(1 + steps[1])
-        if "r_d" in unknown:
-            values["r_d"] = usual["r_d"] * (1 + steps[1])
-        with np.errstate(all="ignore"):
-            residuals = self.likelihood.residuals(MODELS["lcdm"].universe(self.likelihood.grid, values))
-        change, directions = residuals[1] - residuals[0], residuals[2:] - residuals[0]
-        return directions, np.linalg.pinv(directions), "H0" not in unknown or bool(change @ change > 1)
+        self.free = [key for key, prior in self.priors.items() if not is_fixed(prior) and key not in self.linear]
+        self.is_measurement = np.array([isinstance(self.priors[key], Normal) for key in self.free], dtype=bool)
+        self._held = {key: prior.at(0.0) for key, prior in self.priors.items() if key not in self.free}
 
     def values(self, u: Array) -> dict[str, Value]:
-        """Each parameter as a number or a column."""
-        columns = dict(zip(self.names, u.T[..., None], strict=True))
-        values = self._held | {name: self.priors[name].at(column) for name, column in columns.items()}
-        if self._ruled:
-            values["H0"], values["r_d"] = _ruler(*self._ruled, columns["H0"], columns["r_d"])
-        return values
+        """Each free or fixed parameter, as a column or a number."""
+        columns = dict(zip(self.free, u.T[..., None], strict=True))
+        values = dict(self._held)
+        if self._product:
+            values["H0"], values["r_d"] = self._product.scales(columns.pop("H0"), columns.pop("r_d"))
+        return values | {key: self.priors[key].at(column) for key, column in columns.items()}
 
-    def variables(self, values: Mapping[str, float]) -> Array:
-        """Roughly, the point with these values; any parameter that they lack is at the middle of its prior."""
-        steps = np.linspace(-3, 3, 601)
-        u = {n: np.interp(values[n], self.priors[n].at(steps), steps) if n in values else 0.0 for n in self.names}
-        if self._ruled and {"H0", "r_d"} <= values.keys():
-            products, below = _products(*self._ruled)
-            u |= {
-                "H0": 0.0,
-                "r_d": np.interp(np.interp(values["H0"] * values["r_d"], products, below), ndtr(steps), steps),
-            }
-        return np.array(list(u.values()))
+    def start_near(self, values: Mapping[str, float]) -> Array:
+        """Roughly the point with these values. A parameter that they lack is at the middle of its prior."""
+        steps = np.linspace(-FARTHEST_START, FARTHEST_START, 601)
+        u = dict.fromkeys(self.free, 0.0)
+        for key in u.keys() & values.keys():
+            u[key] = float(np.interp(values[key], self.priors[key].at(steps), steps))
+        if self._product and {"H0", "r_d"} <= values.keys():
+            u["H0"] = 0.0
+            u["r_d"] = self._product.variable(values["H0"] * values["r_d"])
+        return np.clip(list(u.values()), -FARTHEST_START, FARTHEST_START)
 
     def universe(self, u: Array, curve: Array | None = None, changed: Values = FrozenDict()) -> Universe:
-        values = self.values(u) | dict(changed) | ({} if curve is None else {"curve": curve})
+        """`changed` are values that take the place of those that `u` gives."""
+        values = self.values(u) | dict(changed)
+        if curve is not None:
+            values[CURVE] = curve
         universe = self.hypothesis.universe(self.likelihood.grid, values)
         if len(universe.E) == len(u):
             return universe
         return replace(universe, E=np.broadcast_to(universe.E, (len(u), universe.E.shape[1])))
 
-    def _solved(self, universe: Universe) -> tuple[Array, Array]:
-        """The residuals with each linear parameter at its best value, and how far that is from its centre."""
-        residuals = self.likelihood.residuals(universe)
-        shifts = residuals @ -self._solver
-        if self.linear:
-            residuals += shifts @ self._directions
-        if self._on_implied:
-            residuals = np.hstack([residuals, *self._on_implied_rows(universe)])
-        return residuals, shifts
-
-    def _on_implied_rows(self, universe: Universe) -> Iterable[Array]:
-        for name, (value, sigma) in self._on_implied.items():
-            yield np.broadcast_to((self.hypothesis.derive(universe, name) - value) / sigma, (len(universe.E), 1))
-
-    def residuals(self, u: Array, curve: Array | None = None) -> Array:
-        """Of the data; those of normal priors are among `u`. NaN for an unphysical history."""
+    def residuals(self, u: Array, curve: Array | None = None, changed: Values = FrozenDict()) -> Array:
+        """Those of the data, and of normal priors on derived parameters. They are NaN for an unphysical history."""
         with np.errstate(all="ignore"):
-            return self._solved(self.universe(u, curve))[0]
+            return self._solved(self.universe(u, curve, changed))[0]
 
-    def misfit(self, residuals: Array) -> Array:
-        """The chi^2 of the data; infinite for an unphysical history."""
+    def chi2_of(self, residuals: Array) -> Array:
+        """Infinite for an unphysical history."""
         chi2 = self.likelihood.constant + np.einsum("ij,ij->i", residuals, residuals)
         return np.where(np.isnan(chi2), np.inf, chi2)
 
     def chi2(self, u: Array) -> Array:
-        return batched(lambda rows: self.misfit(self.residuals(u[rows])), len(u))
+        return batched(lambda rows: self.chi2_of(self.residuals(u[rows])), len(u))
 
     def prior_chi2(self, u: Array) -> Array:
-        """That of the normal priors among the variables, which count as measurements."""
-        return np.sum(u[..., self.measured] ** 2, axis=-1)
+        """That of the normal priors on free parameters, which count as measurements."""
+        return np.sum(u[..., self.is_measurement] ** 2, axis=-1)
 
-    def outcome(self, u: Array, curve: Array | None = None, noise: Array | None = None) -> dict[str, Array]:
-        """Every parameter of each draw, derived ones too, and with them CHI2, with normal priors counted.
+    def draws(self, u: Array, curve: Array | None = None) -> dict[str, Array]:
+        """Every parameter of each draw, derived ones too. Linear ones are not solved for."""
+        if not self.parameters.derived:
+            return {key: np.broadcast_to(np.ravel(value), len(u)) for key, value in self.values(u).items()}
+        with np.errstate(all="ignore"):
+            return self._draws(self.universe(u, curve))
 
-        Given the rest, a linear parameter is Gaussian: `noise` has a standard normal column for each.
+    def draws_with_chi2(
+        self, u: Array, curve: Array | None = None, noise: Array | None = None
+    ) -> tuple[dict[str, Array], Array]:
+        """Every parameter of each draw, and its chi^2 with normal priors counted.
+
+        Given the rest, the linear parameters are Gaussian. They are at their best, or else are drawn with `noise`,
+        which has a standard normal column for each.
         """
         with np.errstate(all="ignore"):
             universe = self.universe(u, curve)
             residuals, shifts = self._solved(universe)
-            values = self._parameters(universe)
+            draws = self._draws(universe)
         if noise is not None:
-            shifts = shifts + noise @ np.linalg.cholesky(self._solver.T @ self._solver).T
-        values |= {name: values[name] + shift for name, shift in zip(self.linear, shifts.T, strict=True)}
-        return values | {CHI2: self.misfit(residuals) + self.prior_chi2(u)}
-
-    def parameters(self, u: Array, curve: Array | None = None) -> dict[str, Array]:
-        """The same without chi^2, where no parameter is linear. The data are then not needed."""
-        if not self.implied:
-            return {name: np.broadcast_to(np.ravel(value), len(u)) for name, value in self.values(u).items()}
-        with np.errstate(all="ignore"):
-            return self._parameters(self.universe(u, curve))
-
-    def _parameters(self, universe: Universe) -> dict[str, Array]:
-        values = {name: self.hypothesis.derive(universe, name) for name in (*self.priors, *self.implied)}
-        return {name: np.broadcast_to(np.ravel(value), len(universe.E)) for name, value in values.items()}
+            covariance = self._linear_solver.T @ self._linear_solver
+            shifts = shifts + noise @ np.linalg.cholesky(covariance).T
+        for key, shift in zip(self.linear, shifts.T, strict=True):
+            draws[key] = draws[key] + shift
+        return draws, self.chi2_of(residuals) + self.prior_chi2(u)
 
     def best_values(self, u: Array, curve: Array | None = None) -> dict[str, float]:
         """The parameters at one point, with the linear ones at their best."""
-        values = self.outcome(u[None], curve) if self.linear else self.parameters(u[None], curve)
-        return {name: float(value[0]) for name, value in values.items() if name != CHI2}
+        draws = self.draws_with_chi2(u[None], curve)[0] if self.linear else self.draws(u[None], curve)
+        return {key: float(value[0]) for key, value in draws.items()}
 
-    def pulls(self, u: Array, curve: Array | None = None) -> tuple[list[Array], dict[str, tuple[Normal, float]]]:
-        """At one point: the whitened residuals of each data set, and each normal prior with its own."""
-        values, priors = self.best_values(u, curve), measurements(self.priors) | self._on_implied
+    def pulls(self, u: Array, curve: Array | None = None) -> tuple[list[Array], dict[str, PriorPull]]:
+        """At one point, the whitened residuals of each data set; and by its parameter's name, each normal prior's."""
+        values = self.best_values(u, curve)
         with np.errstate(all="ignore"):
-            of_data = self.likelihood.pulls(self.universe(u[None], curve, {n: values[n] for n in self.linear}))
-        return of_data, {name: (prior, (prior.value - values[name]) / prior.sigma) for name, prior in priors.items()}
+            of_data = self.likelihood.pulls(self.universe(u[None], curve, {key: values[key] for key in self.linear}))
+        of_priors = {
+            self.parameters.name(key): PriorPull(prior, (prior.value - values[key]) / prior.sigma)
+            for key, prior in (measurements(self.priors) | dict(self.parameters.on_derived)).items()
+        }
+        return of_data, of_priors
 
+    def _draws(self, universe: Universe) -> dict[str, Array]:
+        values = {key: self.parameters.value(key, universe) for key in (*self.priors, *self.parameters.derived)}
+        return {key: np.broadcast_to(np.ravel(value), len(universe.E)) for key, value in values.items()}
 
-@lru_cache(maxsize=8)
-def _products(H0: Uniform, r_d: Uniform) -> tuple[Array, Array]:
-    """Values of H0 r_d, and the share of the prior below each."""
-    products = np.geomspace(H0.low * r_d.low, H0.high * r_d.high, 4001)
-    low, high = _allowed(H0, r_d, np.sqrt(products[1:] * products[:-1]))
-    below = np.append(0.0, np.cumsum(np.log(high / low) * np.diff(products)))
-    return products, below / below[-1]
+    def _solved(self, universe: Universe) -> tuple[Array, Array]:
+        """The residuals with each linear parameter at its best value, and how far that is from its centre."""
+        residuals = self.likelihood.residuals(universe)
+        shifts = residuals @ -self._linear_solver
+        if self.linear:
+            residuals += shifts @ self._linear_slopes
+        for key, (value, sigma) in self.parameters.on_derived.items():
+            row = (self.parameters.value(key, universe) - value) / sigma
+            residuals = np.hstack([residuals, np.broadcast_to(row, (len(residuals), 1))])
+        return residuals, shifts
 
+    def _responses(self) -> tuple[Array, bool]:
+        """How the residuals move with each linear parameter, and whether anything fixes the absolute scale."""
+        unknown = tuple(key for key in SCALES if self.parameters.has_default_prior(key))
+        key = (tuple(self.linear), unknown)
+        if key not in self.likelihood.memo:
+            self.likelihood.memo[key] = self._measure_responses(unknown)
+        responses: tuple[Array, bool] = self.likelihood.memo[key]
+        return responses
 
-def _allowed(H0: Uniform, r_d: Uniform, product: Array) -> tuple[Array, Array]:
-    return np.maximum(H0.low, product / r_d.high), np.minimum(H0.high, product / r_d.low)
-
-
-def _ruler(H0: Uniform, r_d: Uniform, u_H0: Array, u_r_d: Array) -> tuple[Array, Array]:
-    """Both scales, independent and uniform, drawn as their product and then as H0 given that.
-
-    BAO measure the product, which is a thin curved ridge in the scales themselves and is one variable here.
-    """
-    products, below = _products(H0, r_d)
-    product = np.interp(ndtr(u_r_d), below, products)
-    low, high = _allowed(H0, r_d, product)
-    drawn = low * (high / low) ** ndtr(u_H0)
-    return drawn, product / drawn
+    def _measure_responses(self, unknown: tuple[str, ...]) -> tuple[Array, bool]:
+        """Both are measured in LCDM. The scale is fixed unless the `unknown` scales can make up for halving H0."""
+        usual = {key: prior.at(0.0) for key, prior in self.priors.items()}
+        usual |= {key: PARAMETERS[key].fiducial for key in usual if key in PARAMETERS}
+        halved = {"H0": usual["H0"] / 2}
+        if "M_B" in unknown:
+            halved["M_B"] = usual["M_B"] - 5 * np.log10(2)
+        if "r_d" in unknown:
+            halved["r_d"] = usual["r_d"] * 2
+        changes = [{}, halved, *({key: usual[key] + 1} for key in self.linear)]
+        values = {key: np.array([[change.get(key, value)] for change in changes]) for key, value in usual.items()}
+        with np.errstate(all="ignore"):
+            residuals = self.likelihood.residuals(MODELS["lcdm"].universe(self.likelihood.grid, values))
+        by_halving = residuals[1] - residuals[0]
+        return residuals[2:] - residuals[0], "H0" not in unknown or bool(by_halving @ by_halving > 1)

@@ -91,7 +91,74 @@ class Basis:
 
     def integrate(self, values: Array) -> Array:
         """The integral from the first edge to each node."""
-        running = values.reshape(-1, self.size) @ _running_integral(self.size).T
-        running = running.reshape(len(values), -1, self.size + 1) * self._half_widths[:, None]
-        running[:, 1:] += np.cumsum(running[:, :-1, -1:], axis=1)
-        return running[..., :-1].reshape(values.shape)
+        return _integrate(values, self._half_widths, self.size)
+
+    def up_to(self, x: float) -> "Basis":
+        """The panels that are needed to reach `x`."""
+        panels = 1 + int(np.searchsorted(self.edges[1:-1], x))
+        return Basis(self.edges[: panels + 1], self.size)
+
+
+@dataclass(frozen=True, eq=False)
+class MovingBasis:
+    """A basis with other edges for each row of values, for functions whose kinks are at different places.
+
+    `edges` has the shape (rows, panels + 1).
+    """
+
+    edges: Array
+    size: int
+
+    @classmethod
+    def cutting(cls, edges: Sequence[float], cuts: Array, size: int) -> "MovingBasis":
+        """The same `edges` for every row, and that row's `cuts`, of the shape (rows, cuts), as further edges."""
+        margin = 1e-9  # no panel at either end may be empty
+        cuts = cuts.clip(edges[0] + margin, edges[-1] - margin)
+        shared = np.broadcast_to(edges, (len(cuts), len(edges)))
+        return cls(np.sort(np.hstack([shared, cuts]), axis=1), size)
+
+    @cached_property
+    def _half_widths(self) -> Array:
+        return np.diff(self.edges, axis=1) / 2
+
+    @cached_property
+    def nodes(self) -> Array:
+        offsets = self._half_widths[..., None] * (chebyshev.chebpts1(self.size) + 1)
+        return (self.edges[:, :-1, None] + offsets).reshape(len(self.edges), -1)
+
+    def derivatives(self, values: Array, x: Array, orders: Sequence[int]) -> list[Array]:
+        """The derivatives of these `orders` at `x`, a row for each row of `values`."""
+        rows, panels = self._half_widths.shape
+        panel = np.sum(x > self.edges.T[1:-1, :, None], axis=0)  # (rows, len(x))
+        panel += panels * np.arange(rows)[:, None]  # now numbered through all the rows
+        half_width = self._half_widths.take(panel)
+        t = (x - self.edges[:, :-1].take(panel)) / half_width - 1
+        by_panel = values.reshape(-1, self.size).T
+        return [_clenshaw(_series(self.size, order) @ by_panel, panel, t) / half_width**order for order in orders]
+
+    def evaluate(self, values: Array, x: Array) -> Array:
+        return self.derivatives(values, x, [0])[0]
+
+    def integrate(self, values: Array) -> Array:
+        """The integral from the first edge to each node."""
+        return _integrate(values, self._half_widths, self.size)
+
+
+def _integrate(values: Array, half_widths: Array, size: int) -> Array:
+    running = values.reshape(-1, size) @ _running_integral(size).T
+    running = running.reshape(len(values), -1, size + 1) * half_widths[..., None]
+    running[:, 1:] += np.cumsum(running[:, :-1, -1:], axis=1)
+    return running[..., :-1].reshape(values.shape)
+
+
+def _clenshaw(series: Array, which: Array, t: Array) -> Array:
+    """Clenshaw's recurrence: at each of `t`, the Chebyshev series in the column of `series` that `which` names."""
+    twice_t = 2 * t
+    current = np.zeros(t.shape)
+    previous = np.zeros(t.shape)
+    for coefficients in series[:0:-1]:
+        following = coefficients.take(which)
+        following += twice_t * current
+        following -= previous
+        previous, current = current, following
+    return series[0].take(which) + t * current - previous

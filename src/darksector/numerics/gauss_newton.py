@@ -45,13 +45,16 @@ class Peaks:
     def __getitem__(self, rows: Array | list[int]) -> "Peaks":
         return Peaks(self.u[rows], self.residuals[rows], self.jacobian[rows], self.converged[rows])
 
+    def highest(self) -> "Peaks":
+        return self[[int(np.argmin(self.cost))]]
+
     @cached_property
     def cost(self) -> Array:
         cost = np.sum(self.residuals**2, axis=1) + np.sum(self.u**2, axis=1)
         return np.where(np.isnan(cost), np.inf, cost)
 
     @cached_property
-    def spread(self) -> Array:
+    def covariance_factor(self) -> Array:
         """F, triangular, such that F F^T is the covariance of the Gaussian approximation."""
         batch, _, size = self.jacobian.shape
         prior = np.broadcast_to(np.eye(size), (batch, size, size))
@@ -63,12 +66,12 @@ class Peaks:
     def stationary(self) -> Array:
         """Whether each is a true peak, and not a place where the descent was stopped by an edge or a jump."""
         gradient = (self.residuals[:, None] @ self.jacobian)[:, 0] + self.u
-        return np.sum((gradient[:, None] @ self.spread) ** 2, axis=(1, 2)) < 0.1
+        return np.sum((gradient[:, None] @ self.covariance_factor) ** 2, axis=(1, 2)) < 0.1
 
     @property
     def ln_evidence(self) -> Array:
         """The mean of exp(-|residuals|^2 / 2) over the prior, in that approximation."""
-        return np.linalg.slogdet(self.spread)[1] - self.cost / 2
+        return np.linalg.slogdet(self.covariance_factor)[1] - self.cost / 2
 
 
 def _step(residuals: Array, jacobian: Array, offset: Array, damping: Array) -> Array:

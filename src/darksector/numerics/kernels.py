@@ -59,7 +59,7 @@ def _numerator(name: str, alpha: float, n: int) -> Array:
 
 
 class Points(NamedTuple):
-    """Places, each with the order of the derivative taken there."""
+    """RedshiftsOrBins, each with the order of the derivative taken there."""
 
     x: Array
     order: Array

@@ -32,20 +32,20 @@ class Laplace:
     def __init__(self, peaks: Peaks, residuals: Residuals, stiff: int = 0, steps: int = 1) -> None:
         self.peaks, self.residuals, self.stiff, self.steps = peaks, residuals, stiff, steps if stiff else 0
         if stiff:
-            axes = np.linalg.eigh(peaks.spread.swapaxes(1, 2) @ peaks.spread)[1][..., :stiff]
+            axes = np.linalg.eigh(peaks.covariance_factor.swapaxes(1, 2) @ peaks.covariance_factor)[1][..., :stiff]
             self._onto_stiff = axes @ axes.swapaxes(1, 2)
-            self._slopes = peaks.jacobian @ peaks.spread
+            self._slopes = peaks.jacobian @ peaks.covariance_factor
             self._response = self._onto_stiff @ self._slopes.swapaxes(1, 2)
 
     def points(self, labels: Array, deviates: Array) -> Array:
         centre, shift = self.peaks.u[labels], np.zeros(1)
         loose = deviates - apply(self._onto_stiff, labels, deviates) if self.stiff else deviates
         for _ in range(self.steps):
-            found = self.residuals(centre + apply(self.peaks.spread, labels, loose + shift), labels)
+            found = self.residuals(centre + apply(self.peaks.covariance_factor, labels, loose + shift), labels)
             curvature = found - self.peaks.residuals[labels] - apply(self._slopes, labels, loose + shift)
             better = -apply(self._response, labels, curvature)
             shift = np.where(np.isfinite(better), better, shift)
-        return centre + apply(self.peaks.spread, labels, deviates + shift)
+        return centre + apply(self.peaks.covariance_factor, labels, deviates + shift)
 
     def evaluate(self, labels: Array, deviates: Array) -> tuple[Array, Array]:
         """The points that these deviates give, and the log of the posterior there, relative to its peak."""
@@ -80,7 +80,7 @@ class Laplace:
             )
 
         best = cls(peaks, residuals)
-        score, widths = share(best), np.linalg.svd(peaks.spread[labels[len(labels) // 2]], compute_uv=False)
+        score, widths = share(best), np.linalg.svd(peaks.covariance_factor[labels[len(labels) // 2]], compute_uv=False)
         measured = min(int(np.sum(widths < 0.2)), len(widths) - 1)
         for stiff, steps in [(1, 1), *((k, 2) for k in range(2, measured + 1))][:measured][:5]:
             if score < GOOD and (found := share(candidate := cls(peaks, residuals, stiff, steps))) > 1.1 * score:

@@ -22,7 +22,7 @@ DEPTH = 9.0  # e-folds below the highest piece at which a side ends
 
 def _most_curved(peak: Peaks, residuals: Residuals, candidates: int) -> int:
     """Of the first few variables, the one that goes furthest along a ridge on which the residuals are not linear."""
-    cov = (peak.spread[0] @ peak.spread[0].T)[:candidates]
+    cov = (peak.covariance_factor[0] @ peak.covariance_factor[0].T)[:candidates]
     sigma = np.sqrt(np.diagonal(cov))
     ends = residuals(peak.u + np.vstack([cov, -cov]) / np.tile(sigma, 2)[:, None], np.zeros(2 * candidates, dtype=int))
     bend = np.linalg.norm(ends[:candidates] + ends[candidates:] - 2 * peak.residuals, axis=1)
@@ -33,7 +33,7 @@ def _pieces(peak: Peaks, residuals: Residuals, variable: int) -> tuple[Peaks, Re
     """The peak under each window, found by stepping along the ridge both ways; the residuals with the window's;
     and the log of the windows' sum at any points, which falls where a side ends, as it may at a cliff.
     """
-    cov = peak.spread[0] @ peak.spread[0, variable]
+    cov = peak.covariance_factor[0] @ peak.covariance_factor[0, variable]
     sigma = np.sqrt(cov[variable])
 
     def offsets(u: Array, numbers: Array) -> Array:
@@ -77,7 +77,7 @@ def sample_ridge(plain: Laplace, candidates: int, draws: int, rng: np.random.Gen
             )
         ln_parts = peaks.ln_evidence
         laplace = Laplace.fitted(peaks, residuals, resample(normalised(ln_parts), PILOT, rng), rng)
-    spread, offered = laplace.peaks.spread[np.argmax(ln_parts)], normalised(0.8 * ln_parts).clip(1e-300)
+    spread, offered = laplace.peaks.covariance_factor[np.argmax(ln_parts)], normalised(0.8 * ln_parts).clip(1e-300)
     variances, axes = np.linalg.eigh(spread.T @ spread)
     size, label_axis = len(variances), int(len(ln_parts) > 1)
     informed = size if size <= 8 else int(np.clip(np.sum(variances < 0.98), 8, 24))

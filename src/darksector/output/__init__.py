@@ -1,1 +1,1 @@
-"""A run's folder: its tables, figures, citations and report."""
+"""The writers, one for each format, and the folder that a run fills. Each renders any study."""

@@ -1,22 +1,13 @@
 """A folder that receives a run's files all at once, when the run has succeeded."""
 
 import shutil
-from collections.abc import Iterable
 from contextlib import suppress
-from csv import QUOTE_ALL
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
-from ..display import Grid, Section, Study
 from ..errors import InputError
 from ..files import writing
-from .latex import tabular
-from .report import Block, Picture, report
-
-if TYPE_CHECKING:
-    from astropy.table import Table
-    from matplotlib.figure import Figure
 
 DEFAULT = "darksector-results"
 SETTINGS = "settings.yaml"  # marks a folder that holds a finished run
@@ -29,10 +20,10 @@ class Folder:
     Given no path, it takes the first default name that holds no results and no other run's work.
     """
 
-    def __init__(self, path: Path | None, force: bool, title: str, run: str) -> None:
-        self._given, self._force, self._title, self._run = path, force, title, run
-        self._blocks: list[Block] = []
-        self.verbatim: set[str] = set()  # the user's names, which are never taken for symbols
+    def __init__(self, path: Path | None, force: bool, run: str) -> None:
+        self._given = path
+        self._force = force
+        self._run = run
 
     def __enter__(self) -> Self:
         defaults = (Path(DEFAULT if number == 1 else f"{DEFAULT}-{number}") for number in count(1))
@@ -109,33 +100,3 @@ class Folder:
     def text(self, name: str, text: str) -> None:
         with writing(self.path):
             self.file(name).write_text(text, encoding="utf-8", errors="backslashreplace")
-
-    def table(self, name: str, table: "Table") -> None:
-        from astropy.io.ascii import Ecsv
-
-        writer = Ecsv()
-        if table.columns[0].dtype.kind == "U":  # unquoted, a row that starts with # would be read as a comment
-            writer.data.splitter.quoting = QUOTE_ALL
-        self.text(f"{name}.ecsv", "\n".join(writer.write(table)) + "\n")
-
-    def latex(self, name: str, grid: Grid) -> None:
-        self.text(f"{name}.tex", tabular(grid, self.verbatim))
-
-    def figure(self, name: str, figure: "Figure", caption: str) -> None:
-        """Write a figure as PNG and PDF, and show it in the report."""
-        from ..plots import journal
-
-        with journal(), writing(self.path):
-            if layout := figure.get_layout_engine():  # with one in place, each file would be drawn twice
-                layout.execute(figure)
-                figure.set_layout_engine(None)
-            figure.savefig(self.file(f"{name}.png"))
-            figure.savefig(self.file(f"{name}.pdf"), metadata={"CreationDate": None})
-        self._blocks.append(Picture(name, self.file(f"{name}.png").read_bytes(), caption, figure.get_figwidth()))
-
-    def tell(self, *blocks: str | Section) -> None:
-        """Add to the report. A string is a heading."""
-        self._blocks += blocks
-
-    def report(self, study: Study, warnings: Iterable[str]) -> None:
-        self.text("report.html", report(self._title, study, warnings, self._blocks, self.verbatim))

@@ -1,90 +1,77 @@
-"""Plain text, set with real symbols: chi^2 and omega_m in HTML or in LaTeX."""
+"""The symbols for the words in our prose, such as chi^2 and omega_m."""
 
 import re
-from collections.abc import Callable, Collection
-from html import escape
-from unicodedata import lookup
+from collections.abc import Collection, Iterator
+from functools import cache
 
-from ..cosmology.parameters import PARAMETERS, parameter
-from ..cosmology.quantities import HUBBLE, QUANTITIES
+from ..cosmology.model_parameters import SYMBOLS as OF_MODELS
+from ..cosmology.model_parameters import model_parameter
+from ..cosmology.parameters import HUBBLE, PARAMETERS
+from ..cosmology.quantities import QUANTITIES
+from ..display.cells import Cell, Joined, Maths, Prose
 
-SYMBOLS = {name: one.label for name, one in PARAMETERS.items()}
-SYMBOLS |= {name: one.label.strip("$") for name, one in QUANTITIES.items()}
-SYMBOLS |= {f"Delta {name}": rf"\Delta\mathrm{{{name}}}" for name in ("AIC", "BIC", "DIC")}
-SYMBOLS |= dict.fromkeys(("LCDM", "lcdm"), r"\Lambda\mathrm{CDM}")
-SYMBOLS |= dict.fromkeys((HUBBLE, "km/s/Mpc"), r"\mathrm{km}\,\mathrm{s}^{-1}\,\mathrm{Mpc}^{-1}")
-SYMBOLS |= {"chi^2": r"\chi^2", "chi^2 min": r"\chi^2_\mathrm{min}", "Delta chi^2": r"\Delta\chi^2", "sigma": r"\sigma"}
-SYMBOLS |= {"ln B": r"\ln B", "ln Z": r"\ln Z", "w0-wa": "w_0w_a", "z": "z", "p": "p", "h": "h"}
-SYMBOLS |= {"w_DE": SYMBOLS["w_de"], "w_DM": SYMBOLS["w_dm"], "Omega_DE": SYMBOLS["omega_de"]}
-SYMBOLS |= {"Omega_b": SYMBOLS["omega_b"], ">=": r"\geq", "<=": r"\leq"}
-NUMBER = r"\d+(?:\.\d+)?"
-# Not within a name, a path or an option.
-MATHS = (
-    r"(?<![\w:/.,#-])(?<!-q )(?:"
-    rf"(?P<value>[+-]?{NUMBER})(?: \+(?P<upper>{NUMBER}) -(?P<lower>{NUMBER})| ± (?P<error>{NUMBER}))?"
-    rf"|(?P<name>{'|'.join(map(re.escape, sorted(SYMBOLS, key=len, reverse=True)))}|(?:w_d[em]|xi|rho_de)_\d+)"
-    r")(?![\w=/:-]|[.,]\w)"
-)
-SIGNS = {
-    "dagger": "†",
-    "pm": " ± ",
-    "geq": "≥",
-    "leq": "≤",
-    "ln": "ln\N{THIN SPACE}",
-    "theta": "θ",
-    "Lambda": "Λ",
-    ",": "\N{THIN SPACE}",
+KM_S_MPC = r"\mathrm{km}\,\mathrm{s}^{-1}\,\mathrm{Mpc}^{-1}"
+TERMS = {
+    "LCDM": r"\Lambda\mathrm{CDM}",
+    "lcdm": r"\Lambda\mathrm{CDM}",
+    "w0-wa": "w_0w_a",
+    "chi^2": r"\chi^2",
+    "chi^2 min": r"\chi^2_\mathrm{min}",
+    "Delta chi^2": r"\Delta\chi^2",
+    "Delta AIC": r"\Delta\mathrm{AIC}",
+    "Delta BIC": r"\Delta\mathrm{BIC}",
+    "Delta DIC": r"\Delta\mathrm{DIC}",
+    "ln B": r"\ln B",
+    "ln Z": r"\ln Z",
+    "sigma": r"\sigma",
+    "z": "z",
+    "p": "p",
+    "h": "h",
+    "w_DE": r"w_\mathrm{DE}",
+    "w_DM": r"w_\mathrm{DM}",
+    "Omega_DE": r"\Omega_\mathrm{DE}",
+    "Omega_b": r"\Omega_\mathrm{b}",
+    HUBBLE: KM_S_MPC,
+    "km/s/Mpc": KM_S_MPC,
+    ">=": r"\geq",
+    "<=": r"\leq",
 }
-ESCAPES = str.maketrans(
-    {character: f"\\{character}" for character in "#$%&_{}"}
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "\n": " ", "±": r"$\pm$"}
-    | {"<": "$<$", ">": "$>$", "|": r"\textbar{}", "[": "{[}", "*": "{*}"}
-)
+NODE_HEIGHT = r"(?:w_d[em]|xi|rho_de)_\d+"
+NEGATIVE = r"-\d+(?:\.\d+)?"  # whose hyphen is a minus sign
 
 
-def _formula(match: re.Match[str]) -> str:
-    if name := match["name"]:
-        return SYMBOLS.get(name) or parameter(name).label
-    if match["upper"]:
-        return f"{match['value']}^{{+{match['upper']}}}_{{-{match['lower']}}}"
-    return rf"{match['value']}\pm{match['error']}" if match["error"] else match["value"]
+@cache
+def glossary() -> dict[str, str]:
+    """The LaTeX of every word that has a symbol."""
+    of_parameters = {name: parameter.latex for name, parameter in PARAMETERS.items()}
+    of_quantities = {name: quantity.label.strip("$") for name, quantity in QUANTITIES.items()}
+    return OF_MODELS | of_parameters | of_quantities | TERMS
 
 
-def _typeset(text: str, verbatim: Collection[str], words: Callable[[str], str], maths: Callable[[str], str]) -> str:
-    """`verbatim` are a user's names, which stay as they are."""
-    kept = "".join(rf"(?<!\w){re.escape(name)}(?!\w)|" for name in sorted(verbatim, key=len, reverse=True))
-    parts, done = [], 0
-    for match in re.finditer(kept + MATHS, text):
-        if match["name"] or match["value"]:
-            parts += [words(text[done : match.start()]), maths(_formula(match))]
+def text_and_maths(cell: Cell, verbatim: Collection[str]) -> Iterator[str | Maths]:
+    """A cell in pieces. Only prose is searched for symbols, and never within the user's `verbatim` names."""
+    if isinstance(cell, Joined):
+        for part in cell.parts:
+            yield from text_and_maths(part, verbatim)
+    elif isinstance(cell, Prose):
+        yield from _pieces_of(cell.words, verbatim)
+    else:
+        yield cell
+
+
+def _pieces_of(prose: str, verbatim: Collection[str]) -> Iterator[str | Maths]:
+    names = "".join(rf"(?<!\w){re.escape(name)}(?!\w)|" for name in sorted(verbatim, key=len, reverse=True))
+    done = 0
+    for match in re.finditer(names + _symbol_pattern(), prose):
+        if word := match["symbol"]:
+            yield prose[done : match.start()]
+            yield Maths(word, word if word.startswith("-") else glossary().get(word) or model_parameter(word).latex)
             done = match.end()
-    return "".join([*parts, words(text[done:])])
+    yield prose[done:]
 
 
-def _sign(match: re.Match[str]) -> str:
-    case = "CAPITAL" if match[1].istitle() else "SMALL"
-    sign = SIGNS.get(match[1]) or lookup(f"GREEK {case} LETTER {match[1].upper()}")
-    return f"<i>{sign}</i>" if match[1].islower() and match[1] not in SIGNS else sign
-
-
-def _from_latex(formula: str) -> str:
-    """Enough for the labels of parameters and quantities."""
-    html = re.sub(r"\\widetilde\{(\w)\}", "\\1\N{COMBINING TILDE}", formula).replace("-", "\N{MINUS SIGN}")
-    html = re.sub(r"\\mathrm(\{.*?\})|(\\[a-zA-Z]+)|[a-zA-Z]\N{COMBINING TILDE}?", _letters, html)
-    html = re.sub(r"\^\{(\+[^{}]*)\}_\{([^{}]*)\}", r'<span class="errors"><span>\1</span><span>\2</span></span>', html)
-    html = re.sub(r"\\([a-zA-Z]+|,) ?", _sign, html)
-    for mark, tag in (("_", "sub"), (r"\^", "sup")):
-        html = re.sub(rf"{mark}(\{{[^{{}}]*\}}|<i>.</i>|.)", rf"<{tag}>\1</{tag}>", html)
-    return re.sub("[{}]", "", html)
-
-
-def _letters(match: re.Match[str]) -> str:
-    return match[1] or match[2] or f"<i>{match[0]}</i>"
-
-
-def html(text: str, verbatim: Collection[str] = ()) -> str:
-    return _typeset(text, verbatim, escape, _from_latex)
-
-
-def latex(text: str, verbatim: Collection[str] = ()) -> str:
-    return _typeset(text, verbatim, lambda words: words.translate(ESCAPES), "${}$".format)
+@cache
+def _symbol_pattern() -> str:
+    """Matches a word that has a symbol, unless it is part of a name, a path or an option."""
+    words = "|".join(map(re.escape, sorted(glossary(), key=len, reverse=True)))
+    return rf"(?<![\w:/.,#-])(?<!-q )(?P<symbol>{words}|{NODE_HEIGHT}|{NEGATIVE})(?![\w=/:-]|[.,]\w)"

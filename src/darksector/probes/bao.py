@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from ..cosmology.background import C
 from ..cosmology.builtin import MODELS
 from ..cosmology.grid import Grid
+from ..cosmology.requirements import DISTANCES, GROWTH_AMPLITUDE, SOUND_HORIZON, Requirements
 from ..cosmology.universe import Universe
 from ..errors import InputError, choose
 from ..limits import MAX_BAO_ROWS
@@ -20,7 +21,7 @@ from .base import DataSet, Form, labels, redshifts
 class Observable(NamedTuple):
     """factor(z) D_M^transverse D_H^radial / r_d^(transverse + radial), and times f sigma8 if it `grows`.
 
-    `ruler` is any further power of c / (H0 r_d).
+    `r_d_power` is any further power of c / (H0 r_d).
     """
 
     label: str  # in LaTeX
@@ -28,17 +29,17 @@ class Observable(NamedTuple):
     radial: float
     factor: Callable[[Array], Array] = np.ones_like
     grows: bool = False
-    ruler: float = 0.0
+    r_d_power: float = 0.0
 
 
 class Powers(NamedTuple):
-    """Those of an Observable, for each row; here `ruler` is the whole power."""
+    """Those of an Observable, for each row; here `r_d_power` is the whole power."""
 
     transverse: Array
     radial: Array
     factor: Array
     grows: Array
-    ruler: Array
+    r_d_power: Array
 
 
 SLOPE_OF_SIGMA = 0.694  # -d ln sigma / d ln R
@@ -87,9 +88,9 @@ class BAO(DataSet):
         super().__init__(name, z, value, covariance(len(z), sigma, cov, modes, unit), **columns)
         powers = self.powers()
         require(~powers.grows | (value < 3), value, "f sigma8", "must be below 3")
-        if (ruled := (powers.ruler != 0) & ~powers.grows).any():
+        if (scaled := (powers.r_d_power != 0) & ~powers.grows).any():
             ratio = value / self._usual()
-            if not 35 < (h_r_d := 100 * np.median(ratio[ruled] ** (-1 / powers.ruler[ruled]))) < 300:
+            if not 35 < (h_r_d := 100 * np.median(ratio[scaled] ** (-1 / powers.r_d_power[scaled]))) < 300:
                 raise InputError(
                     f"These values suggest h r_d = {h_r_d:.3g} Mpc. Check their kind, and give ratios to r_d; "
                     "for a file that is scaled to a fiducial ruler, add ,r_d_fid=MPC."
@@ -100,23 +101,24 @@ class BAO(DataSet):
         return self.columns["kind"]
 
     @property
-    def needs(self) -> tuple[str, ...]:  # type: ignore[override]
+    def requires(self) -> Requirements:  # type: ignore[override]
         powers = self.remembered("powers", self.powers)
-        return (*(["r_d"] if powers.ruler.any() else []), *(["sigma8", "gamma"] if powers.grows.any() else []))
+        of_distances = SOUND_HORIZON if powers.r_d_power.any() else DISTANCES
+        return of_distances | GROWTH_AMPLITUDE if powers.grows.any() else of_distances
 
     def powers(self) -> Powers:
         table = np.empty((5, len(self)))
         for label in np.unique(self.kind).tolist():
-            rows, (_, transverse, radial, factor, grows, ruler) = self.kind == label, OBSERVABLES[label]
+            rows, (_, transverse, radial, factor, grows, r_d_power) = self.kind == label, OBSERVABLES[label]
             table[:, rows] = np.broadcast_arrays(
-                transverse, radial, factor(self.z[rows]), grows, transverse + radial + ruler
+                transverse, radial, factor(self.z[rows]), grows, transverse + radial + r_d_power
             )
         return Powers(table[0], table[1], table[2], table[3] > 0, table[4])
 
     def _usual(self) -> Array:
         """These rows in LCDM, with h r_d = 100 Mpc."""
         plain = {"omega_m": 0.3, "omega_k": 0.0, "H0": 100.0, "r_d": 100.0, "sigma8": 0.8}
-        return self.predict(MODELS["lcdm"].universe(Grid.covering(self.reach, False, growth=True), plain))[0]
+        return self.predict(MODELS["lcdm"].universe(Grid.covering(self.z_max, GROWTH_AMPLITUDE), plain))[0]
 
     def forms(self) -> list[Form]:
         """The logarithms of D_M, D_H and D_V over r_d, of their ratio, and of f sigma8."""
@@ -137,15 +139,16 @@ class BAO(DataSet):
 
     def predict(self, universe: Universe) -> Array:
         """Worked with a column for each universe, which is quicker for so few rows."""
-        basis, powers = universe.grid.late, self.remembered("powers", self.powers)
-        transverse, radial, factor, _, ruler = (one[:, None] for one in powers)
-        at_data = self.remembered(basis, lambda: basis.matrix(np.log1p(self.z)))
-        ln_value = (transverse * at_data) @ universe.ln_distance.T - radial * np.log(at_data @ universe.late_E.T)
-        if ruler.any():
-            ln_value += ruler * np.log(C / (universe["H0"] * universe["r_d"])).T
-        value = factor * np.log1p(self.z[:, None]) ** transverse * np.exp(ln_value)
+        powers = self.remembered("powers", self.powers)
+        transverse, radial, factor, _, r_d_power = (column[:, None] for column in powers)
+        redshifts = self.redshifts
+        ln_value = transverse * universe.ln_distance_at(redshifts).T - radial * np.log(universe.E_at(redshifts).T)
+        if r_d_power.any():
+            ln_value += r_d_power * np.log(C / (universe["H0"] * universe["r_d"])).T
+        value = factor * redshifts.x[:, None] ** transverse * np.exp(ln_value)
         if powers.grows.any():
-            value[powers.grows] *= at_data[powers.grows] @ universe.growth.fsigma8.T
+            fsigma8 = redshifts.interpolate(universe.grid.late, universe.growth.fsigma8)
+            value[powers.grows] *= fsigma8.T[powers.grows]
         return value.T
 
 

@@ -10,12 +10,14 @@ from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..cosmology.parameters import SHARED
-from ..cosmology.priors import Prior, Values
+from ..cosmology.grid import Redshifts
+from ..cosmology.parameters import Parameter
+from ..cosmology.priors import Priors, Values
+from ..cosmology.requirements import DISTANCES, Requirements
 from ..cosmology.universe import Universe
-from ..display import Displayed, Section
+from ..display.sections import Displayed, Section
 from ..errors import InputError, choose
-from ..frozen import frozen
+from ..frozen import FrozenDict, frozen
 from ..limits import MAX_REDSHIFT
 from ..numerics.arrays import Array, require, vector
 from ..numerics.chebyshev import Basis
@@ -43,7 +45,7 @@ class Origin(NamedTuple):
 class Form(NamedTuple):
     """Some of a set's `rows` as one quantity, in which they can be compared with another set's.
 
-    `usual` is what LCDM roughly gives. With `floating`, the values have an arbitrary zero point.
+    `usual` is what LCDM roughly gives. With `has_free_offset`, the values have an arbitrary zero point.
     """
 
     name: str
@@ -54,7 +56,7 @@ class Form(NamedTuple):
     rounding: Array
     sigma: Array
     usual: Array
-    floating: bool = False
+    has_free_offset: bool = False
 
 
 def with_cuts(name: str, cuts: tuple[str, ...]) -> str:
@@ -86,11 +88,19 @@ class Term:
 
 
 class DataSet(Displayed):
-    """Values measured at redshifts, with Gaussian errors. Frozen."""
+    """Values measured at redshifts, with Gaussian errors. A data set cannot be changed once it is made.
+
+    A new kind of data set names its `probe`, states what it `requires` and any `parameters`, and implements `predict`.
+    """
 
     probe: ClassVar[str]
-    needs: tuple[str, ...] = ()  # the shared parameters that its predictions depend on
-    measures: tuple[str, ...] = ()  # the parameters that it measures without other data
+    requires: Requirements = DISTANCES  # of the universe
+    parameters: tuple[Parameter, ...] = ()  # that its predictions depend on, beyond those that `requires` brings
+    linear: tuple[str, ...] = ()  # the keys of those that its predictions are linear in
+    stated_priors: Priors = FrozenDict()  # by key, where they are not the parameters' defaults
+    has_free_offset = False  # whether the values have an arbitrary zero point of their own
+    has_calibrators = False  # whether it holds the distance ladder, and so measures M_B and H0
+
     name: str
     z: Array
     value: Array
@@ -98,7 +108,7 @@ class DataSet(Displayed):
     columns: Mapping[str, Array]  # anything else known for each row
     origin: Origin
     _memo: dict[Hashable, Any]
-    _terms: dict[Basis, Term]
+    _terms: dict[tuple[Basis, bool], Term]
 
     def __init__(self, name: str, z: Array, value: Array, noise: Covariance, **columns: Array) -> None:
         fields = {
@@ -145,26 +155,31 @@ class DataSet(Displayed):
         return self.noise.matrix()
 
     @property
-    def reach(self) -> float:
+    def z_max(self) -> float:
         """The highest redshift at which it needs the history, recombination aside."""
         return float(self.z.max())
 
-    def declared(self, broad: bool) -> dict[str, Prior]:
-        """The default priors of the parameters that its predictions depend on."""
-        return {name: SHARED[name].default(broad) for name in self.needs}
+    @property
+    def redshifts(self) -> Redshifts:
+        return self.remembered("redshifts", lambda: Redshifts(self.z))
 
     @abstractmethod
     def predict(self, universe: Universe) -> Array:
         """The forward model: these rows without noise, (batch, rows)."""
 
-    def term_on(self, basis: Basis) -> Term:
+    def term_on(self, basis: Basis, kinked: bool = False) -> Term:
         """Its term, made once for all the fits of these values."""
-        if basis not in self._terms:
-            self._terms[basis] = self.term(basis)
-        return self._terms[basis]
+        if (basis, kinked) not in self._terms:
+            self._terms[basis, kinked] = self.term(basis, kinked)
+        return self._terms[basis, kinked]
 
-    def term(self, basis: Basis) -> Term:
+    def term(self, basis: Basis, kinked: bool) -> Term:
+        """`kinked` says that the histories have kinks or jumps between the nodes of the basis."""
         return Term(self)
+
+    def refusals(self, priors: Priors) -> dict[str, str]:
+        """For each of these priors that this probe's parameters cannot take, the reason."""
+        return {}
 
     def given(self, fixed: Values) -> Self:
         """This set, arranged for any of these fixed parameters that decide how its rows are predicted."""
@@ -178,11 +193,13 @@ class DataSet(Displayed):
         """The forms in which another set could hold the same measurements."""
         return []
 
-    def _form(self, name: str, rows: Array, value: Array, slope: Array, usual: Array, floating: bool = False) -> Form:
+    def _form(
+        self, name: str, rows: Array, value: Array, slope: Array, usual: Array, has_free_offset: bool = False
+    ) -> Form:
         """`slope` is that of the form by the measured value."""
         z_rounding, slope = rounding(self.z)[rows].clip(max=0.005), np.abs(slope)
         errors = slope * rounding(self.value[rows]), slope * self.sigma[rows]
-        return Form(name, rows, self.z[rows], z_rounding, value, *errors, usual, floating)
+        return Form(name, rows, self.z[rows], z_rounding, value, *errors, usual, has_free_offset)
 
     def residual(self, expected: Array) -> Array:
         """Measurement minus expectation."""
@@ -190,8 +207,9 @@ class DataSet(Displayed):
 
     def identity(self) -> str:
         """A hash that changes with anything that changes a fit."""
+        keys = [parameter.key for parameter in self.parameters]
         exact = (array.tobytes() for array in (self.z, self.value, *self.columns.values()))
-        return digest(type(self).__name__, self.needs, self.noise.signature(), *exact)
+        return digest(type(self).__name__, self.requires, keys, self.noise.signature(), *exact)
 
     def replacing(self, **fields: object) -> Self:
         """A copy with some fields changed, unchecked."""
@@ -276,22 +294,16 @@ class DataSet(Displayed):
 Data = tuple[DataSet, ...]
 
 
-def is_early(data: Data) -> bool:
-    """Whether the early universe is in the fit, and with it radiation."""
-    return any("ombh2" in one.needs for one in data)
+def requirements(data: Data) -> Requirements:
+    """All that these data sets require of the universe."""
+    required = DISTANCES
+    for one in data:
+        required |= one.requires
+    return required
 
 
-def has_growth(data: Data) -> bool:
-    return any("sigma8" in one.needs for one in data)
-
-
-def has_cmb(data: Data) -> bool:
-    """Whether the data measure the matter at recombination, and with it the primordial amplitude."""
-    return any("ombch2" in one.measures for one in data)
-
-
-def reach(data: Data) -> float:
-    return max((one.reach for one in data), default=0.0)
+def highest_redshift(data: Data) -> float:
+    return max((one.z_max for one in data), default=0.0)
 
 
 def fingerprint(data: Data) -> str:

@@ -1,15 +1,21 @@
 """The user's own measurement."""
 
+import re
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..cosmology.background import Background
 from ..cosmology.builtin import varied_universes
-from ..cosmology.models import arguments
-from ..cosmology.parameters import SHARED, declared_priors
+from ..cosmology.integrated import arguments
+from ..cosmology.model_parameters import symbol_for
+from ..cosmology.parameters import MODEL, PARAMETERS, Parameter
 from ..cosmology.priors import Normal, Prior
+from ..cosmology.requirements import DISTANCES, GROWTH_AMPLITUDE, GROWTH_RATE, Requirements
+from ..cosmology.stated_priors import declared_prior
 from ..cosmology.universe import Universe
 from ..errors import InputError, choose
 from ..frozen import frozen
@@ -18,20 +24,40 @@ from ..numerics.covariance import Covariance, covariance
 from ..numerics.streams import code_of, digest
 from .base import DataSet, redshifts
 
+OF_GROWTH = {"f": GROWTH_RATE, "fsigma8": GROWTH_AMPLITUDE}
+
 
 class Probe(DataSet):
-    """`predict(bg, **parameters)` gives the `value`s without noise, as (draws, rows), from a Background at `z`.
+    """A measurement of your own, with Gaussian errors.
 
-    Its further arguments name parameters: its own, whose priors are in `parameters`, or shared ones such as r_d.
-    A row may draw on several redshifts, so `z` need not be as long as `value`.
+    Parameters
+    ----------
+    predict : callable
+        `predict(bg, **parameters)` gives the values without noise, as (draws, rows). `bg` is a `Background` at `z`, as
+        a quantity gets. Further arguments name parameters. They may be the cosmology's, whether free or derived, such
+        as r_d, omega_m or theta_star, or the supernovae's M_B. Any other that has a prior or a default is the probe's
+        own, and affects nothing else.
+    z : array
+        The redshifts that `predict` needs. A row may draw on several, so `z` need not be as long as `value`.
+    value : array
+    sigma, cov : array, optional
+        The errors, or their covariance matrix.
+    modes : array, optional
+        A matrix U, which adds U U^T to the covariance.
+    parameters : mapping, optional
+        For each parameter that is free, a range (low, high) or a `Normal`.
+    name : str
+
+    Examples
+    --------
+    >>> lens = ds.Probe(lambda bg, kappa: bg.D_M / (1 - kappa), [0.5], [1950], 60, parameters={"kappa": (-0.1, 0.1)})
+    >>> posterior = ds.fit(["desi-dr2", lens], "lcdm")
     """
 
     probe = "custom"
     _function: Callable[..., Array]
-    _at: Array
-    _priors: Mapping[str, Prior]
-    _names: tuple[str, ...]
-    _rows: int
+    _redshifts: Array
+    _rows: int  # before any selection
 
     def __init__(
         self,
@@ -45,39 +71,75 @@ class Probe(DataSet):
         parameters: Mapping[str, Any] = {},
         name: str = "probe",
     ) -> None:
-        at, unit, taken = redshifts(z, today=True), unit_of(value), arguments(predict)
-        value, priors = vector(value, "The value", unit=unit), declared_priors(parameters)
-        for given in priors:
-            choose(given, taken, f"parameter of {name}")
-        for own in taken.keys() - priors.keys() - SHARED.keys():
-            if np.isnan(taken[own]):
-                raise InputError(f"{name} needs a prior on {own}: add parameters={{'{own}': (low, high)}}.")
-            priors[own] = Normal(taken[own])
-        z = at if len(at) == len(value) else frozen(np.full(len(value), at.max()))
-        super().__init__(name, z, value, covariance(len(z), sigma, cov, modes, unit), row=np.arange(len(z)))
-        needs = tuple(name for name in taken if name in SHARED)
-        vars(self).update(_function=predict, _at=at, _priors=priors, _names=tuple(taken), _rows=len(z), needs=needs)
+        needed_z = redshifts(z, today=True)
+        unit = unit_of(value)
+        value = vector(value, "The value", unit=unit)
+        rows = len(value)
+        listed_z = needed_z if len(needed_z) == rows else frozen(np.full(rows, needed_z.max()))
+        super().__init__(name, listed_z, value, covariance(rows, sigma, cov, modes, unit), row=np.arange(rows))
+
+        defaults = arguments(predict)
+        for stated in parameters:
+            choose(stated, defaults, f"parameter of {self.name}")
+        taken = {one: _parameter(one, default, one in parameters, self.name) for one, default in defaults.items()}
+        priors = {taken[one].key: declared_prior(taken[one], prior) for one, prior in parameters.items()}
+        vars(self).update(_function=predict, _redshifts=needed_z, _rows=rows)
+        vars(self).update(parameters=tuple(taken.values()), stated_priors=frozen(priors))
+        vars(self).update(requires=self._find_requirements())
 
     @property
-    def reach(self) -> float:
-        return float(self._at.max())
-
-    def declared(self, broad: bool) -> dict[str, Prior]:
-        return super().declared(broad) | {name: self._priors[name] for name in self._names if name in self._priors}
+    def z_max(self) -> float:
+        return float(self._redshifts.max())
 
     def predict(self, universe: Universe) -> Array:
-        bg = universe.curves().background(self._at)
-        rows = numbers(self._function(bg, **{name: universe[name] for name in self._names}), self.name)
-        draws = len(universe.E)
-        try:
-            rows = np.broadcast_to(
-                rows[:, None] if rows.shape == (draws,) and self._rows == 1 else rows, (draws, self._rows)
-            )
-        except ValueError:
-            raise InputError(f"{self.name} must predict an array of shape (draws, {self._rows}).") from None
-        return rows[:, self.columns["row"]]
+        return self._evaluate(universe.background(self._redshifts), universe)[:, self.columns["row"]]
 
     def identity(self) -> str:
         with np.errstate(all="ignore"):
-            predicted = self.predict(varied_universes(self.declared(False)))
-        return digest(super().identity(), self._priors, code_of(self._function), predicted)
+            predicted = self.predict(self._varied_universes(self.requires))
+        return digest(super().identity(), self.stated_priors, code_of(self._function), predicted)
+
+    def _evaluate(self, bg: Background, universe: Universe) -> Array:
+        given = {parameter.name: universe[parameter.key] for parameter in self.parameters}
+        rows = numbers(self._function(bg, **given), self.name)
+        draws = len(universe.E)
+        if rows.shape == (draws,) and self._rows == 1:
+            rows = rows[:, None]
+        try:
+            return np.broadcast_to(rows, (draws, self._rows))
+        except ValueError:
+            raise InputError(f"{self.name} must predict an array of shape (draws, {self._rows}).") from None
+
+    def _find_requirements(self) -> Requirements:
+        """Those of its parameters, and growth if a trial call shows that it reads bg.f or bg.fsigma8."""
+        required = DISTANCES
+        for parameter in self.parameters:
+            required |= parameter.requires
+        universe = self._varied_universes(required | GROWTH_AMPLITUDE)
+        bg = universe.background(self._redshifts)
+
+        def watched_growth(name: str) -> Array:
+            nonlocal required
+            required |= OF_GROWTH[name]
+            return getattr(bg, name)
+
+        with np.errstate(all="ignore"):
+            self._evaluate(replace(bg, growth=watched_growth), universe)
+        return required
+
+    def _varied_universes(self, required: Requirements) -> Universe:
+        priors: dict[str, Prior] = {one.key: one.prior for one in self.parameters if one.prior}
+        return varied_universes(priors | dict(self.stated_priors), required)
+
+
+def _parameter(name: str, default: float, has_prior: bool, probe: str) -> Parameter:
+    """What an argument of a probe's function stands for. `default` is NaN where it has none."""
+    is_described = has_prior or not np.isnan(default)
+    if name in PARAMETERS and (PARAMETERS[name].shared or not is_described):
+        return PARAMETERS[name]
+    if not is_described:
+        raise InputError(f"{probe} needs a prior on {name}: add parameters={{'{name}': (low, high)}}.")
+    owner = re.sub(r"\W+", "_", probe)
+    if owner in {parameter.owner for parameter in PARAMETERS.values()} | {MODEL}:
+        owner = f"probe_{owner}"
+    return Parameter(name, symbol_for(name), owner=owner, prior=Normal(default))

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..cosmology.requirements import CMB, RECOMBINATION, Requirements
 from ..cosmology.universe import Universe
 from ..numerics.arrays import Array, vector
 from ..numerics.covariance import covariance
@@ -15,7 +16,6 @@ class Early(DataSet):
     """A Gaussian in some of theta_star, ombh2, ombch2 and omch2, which `kind` names row by row."""
 
     probe = "early"
-    needs = ("ombh2",)
 
     def __init__(
         self, kind: ArrayLike, value: ArrayLike, sigma: ArrayLike | None = None, *, cov: Array | None = None, name: str
@@ -28,12 +28,13 @@ class Early(DataSet):
         return ", ".join(self.columns["kind"])
 
     @property
-    def reach(self) -> float:
+    def z_max(self) -> float:
         return 0.0
 
     @property
-    def measures(self) -> tuple[str, ...]:  # type: ignore[override]
-        return tuple(kind.replace("omch2", "ombch2") for kind in self.columns["kind"].tolist())
+    def requires(self) -> Requirements:  # type: ignore[override]
+        measures_matter = {"ombch2", "omch2"} & set(self.columns["kind"].tolist())
+        return CMB if measures_matter else RECOMBINATION
 
     def predict(self, universe: Universe) -> Array:
         rows = np.empty((len(universe.E), len(self)))

@@ -4,12 +4,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..cosmology.builtin import lcdm
-from ..cosmology.quantities import HUBBLE
+from ..cosmology.parameters import HUBBLE
 from ..cosmology.universe import Universe
 from ..errors import InputError
 from ..numerics.arrays import Array, vector
+from ..numerics.chebyshev import Basis
 from ..numerics.covariance import Covariance, covariance
-from .base import Form, labels, redshifts
+from .base import Form, Term, labels, redshifts
 from .smooth import Smooth
 
 # Redshifts and rates that compilations of H(z) take from BAO, seldom with a mark: SDSS, WiggleZ, BOSS and eBOSS.
@@ -51,6 +52,13 @@ class Hubble(Smooth):
 
     def signal(self, universe: Universe) -> Array:
         return universe["H0"] * universe.late_E
+
+    def predict(self, universe: Universe) -> Array:
+        return universe["H0"] * universe.E_at(self.redshifts)
+
+    def term(self, basis: Basis, kinked: bool) -> Term:
+        """A rate that jumps between the nodes cannot be compressed onto them."""
+        return Term(self) if kinked else super().term(basis, kinked)
 
     def rows_from_bao(self) -> Array:
         return np.flatnonzero(self.columns.get("tracer", np.zeros(0)) == "BAO")

@@ -1,7 +1,6 @@
 """Data sets whose many rows sample one smooth function, and so can be compressed with no loss."""
 
 from abc import abstractmethod
-from typing import final
 
 import numpy as np
 from scipy.linalg import qr
@@ -17,7 +16,6 @@ class Smooth(DataSet):
     """The forward model has two steps: a short `signal`, and a fixed linear map from that to the rows."""
 
     extra = 0  # numbers in the signal after its values at the nodes, which it may leave out when they do nothing
-    floating = False  # whether the values have an arbitrary zero point of their own
 
     @abstractmethod
     def signal(self, universe: Universe) -> Array:
@@ -30,16 +28,15 @@ class Smooth(DataSet):
         """What the rows would be with no signal."""
         return 0.0
 
-    @final
     def predict(self, universe: Universe) -> Array:
         return self.baseline() + self.spread(universe.grid.late, self.signal(universe))
 
-    def term(self, basis: Basis) -> Term:
+    def term(self, basis: Basis, kinked: bool) -> Term:
         return CompressedTerm(self, basis)
 
     def residual(self, expected: Array) -> Array:
         residual = self.value - expected
-        if not self.floating:
+        if not self.has_free_offset:
             return residual
         white, ones = self.noise.whiten(np.column_stack([residual, np.ones(len(self))])).T
         return residual - white @ ones / (ones @ ones)
@@ -58,7 +55,7 @@ class CompressedTerm(Term):
         self._y = white @ self._axes
         self._rest = white - self._axes @ self._y
         self.constant, self.rows = float(self._rest @ self._rest), len(self._y)
-        if data.floating:  # project the zero point out
+        if data.has_free_offset:  # project the zero point out
             offset = self._matrix[:, : len(basis.nodes)].sum(axis=1)
             blind = np.eye(self.rows) - np.outer(offset, offset) / (offset @ offset)
             self._matrix, self._y = blind @ self._matrix, blind @ self._y

@@ -1,5 +1,6 @@
 """Standard candles."""
 
+from collections.abc import Callable
 from typing import Self
 
 import numpy as np
@@ -7,8 +8,8 @@ from numpy.typing import ArrayLike
 
 from ..cosmology.background import C
 from ..cosmology.builtin import lcdm
-from ..cosmology.parameters import SHARED
-from ..cosmology.priors import Values
+from ..cosmology.parameters import Parameter, built_in
+from ..cosmology.priors import Broad, Priors, Uniform, Values, is_fixed
 from ..cosmology.universe import Universe
 from ..errors import InputError
 from ..numerics.arrays import Array, numbers, require, vector
@@ -18,6 +19,27 @@ from .base import Form, labels, redshifts
 from .smooth import Smooth
 
 MAGNITUDES = 5 / np.log(10)  # per e-fold of distance
+SUPERNOVAE = "supernovae"
+
+M_B = built_in(
+    "M_B",
+    "M_B",
+    unit="mag",
+    owner=SUPERNOVAE,
+    fiducial=-19.42,
+    prior=Uniform(-25, -15),  # only where a user's probe takes it; otherwise it is solved for
+    broad=Broad(-19.3, 10, log=False),
+    limits=(-25, -15),
+    shared=True,
+)
+MAG_STEP = built_in("mag_step", r"\Delta m", unit="mag", owner=SUPERNOVAE, optional=True, limits=(-5, 5))
+STEP_Z = built_in("step_z", r"z_\mathrm{step}", owner=SUPERNOVAE, fiducial=0.1, optional=True, limits=(0, 20))
+OPACITY = built_in("epsilon", r"\epsilon", owner=SUPERNOVAE, optional=True, limits=(-5, 5))
+
+# Each of these optional parameters adds its value times a smooth function of z to every magnitude.
+DRIFTS: list[tuple[Parameter, Callable[[Array], Array]]] = [
+    (OPACITY, lambda z: MAGNITUDES * np.log1p(z)),
+]
 
 
 class Supernovae(Smooth):
@@ -28,8 +50,9 @@ class Supernovae(Smooth):
     """
 
     probe = "sn"
+    linear = ("M_B",)
     extra = 2
-    step_z = SHARED["step_z"].fiducial
+    step_z = STEP_Z.fiducial
 
     def __init__(
         self,
@@ -56,8 +79,8 @@ class Supernovae(Smooth):
             columns["calibration"] = vector(np.where(np.isnan(known), 0, known), "calibration", len(z))
         super().__init__(name, z, mag, covariance(len(z), sigma, cov, modes, "mag"), **columns)
         offset = np.median(mag - 5 * np.log10(C / 70 * (1 + z) * np.log1p(z)) - 25)
-        vars(self)["floating"] = bool(abs(offset + 19.3) > 4)
-        if self.floating and len(self._calibrators):
+        vars(self)["has_free_offset"] = bool(abs(offset + 19.3) > 4)
+        if self.has_free_offset and len(self._calibrators):
             raise InputError("Calibrators need apparent magnitudes, but these supernovae are distance moduli.")
 
     @property
@@ -67,19 +90,25 @@ class Supernovae(Smooth):
     @property
     def moduli(self) -> bool:
         """Distance moduli have an arbitrary zero point in place of M_B."""
-        return self.floating
+        return self.has_free_offset
 
     @property
     def _calibrators(self) -> Array:
         return np.flatnonzero(self.columns.get("calibration", ()))
 
     @property
-    def needs(self) -> tuple[str, ...]:  # type: ignore[override]
-        return ("mag_step", "step_z", "epsilon") if self.moduli else ("M_B", "mag_step", "step_z", "epsilon")
+    def has_calibrators(self) -> bool:  # type: ignore[override]
+        return bool(len(self._calibrators))
 
     @property
-    def measures(self) -> tuple[str, ...]:  # type: ignore[override]
-        return ("M_B", "H0") if len(self._calibrators) else ()
+    def parameters(self) -> tuple[Parameter, ...]:  # type: ignore[override]
+        systematics = (MAG_STEP, STEP_Z, *(parameter for parameter, _ in DRIFTS))
+        return systematics if self.moduli else (M_B, *systematics)
+
+    def refusals(self, priors: Priors) -> dict[str, str]:
+        if "step_z" in priors and not (is_fixed(priors["step_z"]) and "mag_step" in priors):
+            return {"step_z": "step_z must be one number, and needs a prior on mag_step."}
+        return {}
 
     def given(self, fixed: Values) -> Self:
         step_z = fixed.get("step_z", self.step_z)
@@ -97,14 +126,17 @@ class Supernovae(Smooth):
         return np.where(known, known, moduli)
 
     def signal(self, universe: Universe) -> Array:
-        M_B = 0.0 if self.moduli else universe["M_B"]
+        """The magnitudes at the nodes, less the baseline; then, if any row needs them alone, M_B and mag_step."""
+        absolute = 0.0 if self.moduli else universe["M_B"]
         signal = MAGNITUDES * universe.ln_distance
-        signal += M_B - MAGNITUDES * np.log(universe["H0"])
-        if np.any(universe["epsilon"]):
-            signal += MAGNITUDES * universe["epsilon"] * universe.grid.late.nodes
-        if "calibration" not in self.columns and not np.any(universe["mag_step"]):
+        signal += absolute - MAGNITUDES * np.log(universe["H0"])
+        for parameter, shape in DRIFTS:
+            if parameter.key in universe.values:
+                signal += universe[parameter.key] * shape(np.expm1(universe.grid.late.nodes))
+        if "calibration" not in self.columns and "mag_step" not in universe.values:
             return signal
-        return np.hstack([signal, *(np.broadcast_to(one, (len(signal), 1)) for one in (M_B, universe["mag_step"]))])
+        extras = [np.broadcast_to(value, (len(signal), 1)) for value in (absolute, universe["mag_step"])]
+        return np.hstack([signal, *extras])
 
     def spread(self, basis: Basis, signal: Array) -> Array:
         rows = super().spread(basis, signal)

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..cosmology.priors import Estimate
 from ..numerics.arrays import Array
+from ..numerics.estimate import Estimate
 from .ensembles import summary
 
 

@@ -57,7 +57,7 @@ class Ensemble(ABC):
         """The value, sigma, and the ends of the 68% and 95% intervals."""
 
     @abstractmethod
-    def spread(self, values: Array, value: Array, sigma: Array) -> Callable[[], Array]:
+    def covariance(self, values: Array, value: Array, sigma: Array) -> Callable[[], Array]:
         """What gives the covariance."""
 
     @abstractmethod
@@ -92,7 +92,7 @@ class Draws(Ensemble):
     def summarise(self, values: Array) -> list[Array]:
         return summary(values, self._weights)
 
-    def spread(self, values: Array, value: Array, sigma: Array) -> Callable[[], Array]:
+    def covariance(self, values: Array, value: Array, sigma: Array) -> Callable[[], Array]:
         return partial(covariance, values, self._weights, value, sigma)
 
     def often_negative(self, values: Array) -> Array:

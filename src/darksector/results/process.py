@@ -17,16 +17,14 @@ from ..frozen import Frozen
 from ..numerics.arrays import Array
 from ..numerics.chebyshev import Basis
 from ..numerics.covariance import square_root
-from ..numerics.kernels import Kernel, Points
+from ..numerics.kernels import Points
 from ..numerics.observations import Conditioned
 from ..numerics.streams import stream
 from .ensembles import TAIL, Ensemble, Propagated
-from .storage import saved
 
 WIDE = NormalDist().inv_cdf(1 - TAIL)
 
 
-@saved
 @dataclass(frozen=True, eq=False)
 class Process(Frozen, Propagated):
     """The process is E or D, once divided by `unit`. Either is relative to the fixed number `H0`.
@@ -71,10 +69,6 @@ class Process(Frozen, Propagated):
         return background(stream(seed, "process").standard_normal((rank, size)).T)
 
 
-for part in (Conditioned, Kernel, Points):
-    saved(part)
-
-
 class Stencil(Ensemble):
     """The mean history, then a small step forward and one back along each independent source of error."""
 
@@ -96,7 +90,7 @@ class Stencil(Ensemble):
         value, sigma = values[0], np.linalg.norm(forward - back, axis=0) / (2 * self.STEP)
         return [value, sigma, value - sigma, value + sigma, value - WIDE * sigma, value + WIDE * sigma]
 
-    def spread(self, values: Array, value: Array, sigma: Array) -> Callable[[], Array]:
+    def covariance(self, values: Array, value: Array, sigma: Array) -> Callable[[], Array]:
         slopes = np.subtract(*np.split(values[1:], 2)) / (2 * self.STEP)
         return partial(np.matmul, slopes.T, slopes)
 

@@ -1,19 +1,21 @@
 """How a data set lies beside LCDM and beside the fit."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ..frozen import Frozen
 from ..numerics.arrays import Array
 from ..probes.base import DataSet
-from .storage import saved
+
+if TYPE_CHECKING:
+    from astropy.table import Table
 
 BINS, UNBINNED = 18, 60  # so many bins in z for each kind of row, in a set with more than so many rows
 SOFT = 0.01  # bins are even in ln(z + SOFT)
 
 
-@saved
 @dataclass(frozen=True, eq=False)
 class Residuals(Frozen):
     """The rows of a data set, or bins of them. `data` and `fit` are the measurement and the best fit, less LCDM's."""
@@ -35,6 +37,11 @@ class Residuals(Frozen):
         fit = None if from_fit is None else data - cov @ (from_fit @ white)
         first = np.unique(bins, return_index=True)[1]
         return cls(np.exp(ln_z) - SOFT, one.kinds[first], value, np.sqrt(np.diagonal(cov)), data, fit)
+
+    def to_table(self) -> "Table":
+        from astropy.table import Table
+
+        return Table({name: column for name, column in vars(self).items() if column is not None})
 
 
 def _binned(one: DataSet) -> tuple[Array, Array, Array]:

@@ -1,6 +1,6 @@
 """Models and free functions, weighed against LCDM on one likelihood."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -8,153 +8,51 @@ from itertools import combinations
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
-from scipy.special import chdtrc
 
-from ..cosmology.parameters import SCALES
-from ..cosmology.priors import Estimate
-from ..data.loading import Sources, gather
-from ..display import Grid, Section, Study, listed
+from ..cosmology.priors import Uniform
+from ..data.loading import Sources
+from ..display.cells import Cell, Prose, listed, with_error
+from ..display.sections import Figure, Section
+from ..display.tables import Column, Table
+from ..errors import warn
 from ..execution import Arrays, Runner
-from ..fitting.analysis import Analysis, warn
-from ..frozen import Frozen, frozen
+from ..fitting.configuration import Configuration
+from ..fitting.hypotheses import LCDM, Models, in_words
 from ..inference.gp import CalibratedGP
-from ..inference.sampling import Sampled
-from ..numerics.arrays import Array
-from ..numerics.weights import moments
-from ..probes.base import Data, fingerprint
-from ..results.band import with_error
+from ..results.band import Band
 from ..results.marginals import Marginal
 from ..results.posterior import Posterior
 from ..results.records import Sampling
 from ..results.storage import packed, unpacked
-from .ranks import in_sigma
-from .rivals import REFERENCE, Rival, Rivals, fitted_to, gain_in_words, in_words, rivals
+from .base import ONLY_COMPARES, Chains, Study, by_file_name, command
+from .model_fit import Fit, gain_in_words, model_cell
+from .quantities import own_quantities
 
 if TYPE_CHECKING:
-    from astropy.table import Table
+    from astropy.table import Table as AstropyTable
 
-JEFFREYS = ((5.0, "decisive"), (3.0, "strong"), (1.0, "moderate"))  # arXiv:2505.09470, Table 6
 ALIKE = 2.0  # best fits whose predictions are this many sigma apart, in all, cannot be told apart
 CONVENTION = (
     "ln B = ln Z(lcdm) - ln Z(model), so a positive one favours LCDM; it depends on the priors. "
-    "Each Delta is from LCDM's, and sigma is Wilks's, where a model holds LCDM."
+    "Each Delta is from LCDM's. sigma is from Wilks's theorem, and is given for models in which LCDM is nested."
+)
+EVIDENCE_COLUMNS = (
+    Column("model", "model"),
+    Column("chi^2 min", "chi2_min", ".2f"),
+    Column("Delta chi^2", spec="+z.2f"),
+    Column("sigma", "sigma", ".1f"),
+    Column("Delta AIC", spec="+z.1f"),
+    Column("Delta BIC", spec="+z.1f"),
+    Column("Delta DIC", spec="+z.1f"),
+    Column("ln B", spec="+z.2f"),
+    *(Column(None, key) for key in ("ln_evidence", "ln_B", "verdict", "delta_chi2", "freedom", "aic", "bic", "dic")),
 )
 
 
-def wilks(delta_chi2: float, freedom: float) -> float:
-    """The significance, in sigma, of a fall in chi^2 that this many more parameters brought."""
-    fall = max(0.0, -delta_chi2)
-    p = chdtrc(freedom, fall)
-    return in_sigma(p) if p else float(np.sqrt(fall))
-
-
 @dataclass(frozen=True, eq=False, repr=False)
-class Fit:
-    """One model in a comparison."""
+class Comparison(Study):
+    """Index it by the name of a model, to get that model's `Fit`."""
 
-    name: str
-    posterior: Posterior
-    lcdm: Posterior
-
-    @property
-    def sampling(self) -> Sampling:
-        return cast(Sampling, self.posterior.sampling)
-
-    @property
-    def _reference(self) -> Sampling:
-        return cast(Sampling, self.lcdm.sampling)
-
-    @property
-    def ln_evidence(self) -> Estimate:
-        return Estimate(self.sampling.ln_evidence, self.sampling.ln_evidence_error)
-
-    @property
-    def ln_bayes(self) -> Estimate:
-        """ln Z(LCDM) - ln Z."""
-        error = np.hypot(self._reference.ln_evidence_error, self.sampling.ln_evidence_error)
-        own = self.posterior is self.lcdm
-        return Estimate(self._reference.ln_evidence - self.sampling.ln_evidence, 0.0 if own else float(error))
-
-    @property
-    def ln_bayes_by_amplitude(self) -> dict[str, float]:
-        """For a Gaussian process: ln B under each amplitude of its prior."""
-        return {at: self._reference.ln_evidence - ln_Z for at, ln_Z in self.sampling.by_amplitude.items()}
-
-    @property
-    def strength(self) -> str:
-        """Of the evidence either way, on the Jeffreys scale; nothing if it is inconclusive."""
-        return next((words for least, words in JEFFREYS if abs(self.ln_bayes.value) >= least), "")
-
-    @property
-    def verdict(self) -> str:
-        winner, loser = (REFERENCE, self.name) if self.ln_bayes.value > 0 else (self.name, REFERENCE)
-        if self.strength:
-            return f"{self.strength} evidence for {winner} over {loser}"
-        return "the reference" if self.posterior is self.lcdm else f"inconclusive between {self.name} and {REFERENCE}"
-
-    @property
-    def chi2_min(self) -> float:
-        return self.sampling.chi2_min
-
-    @property
-    def delta_chi2(self) -> float:
-        return self.chi2_min - self._reference.chi2_min
-
-    @property
-    def freedom(self) -> float:
-        """The number of fitted parameters; for a Gaussian process, the effective number."""
-        return self.sampling.freedom or len(self.sampling.ranges)
-
-    @property
-    def sigma(self) -> float | None:
-        """Wilks's significance of the change in chi^2, where that theorem applies."""
-        more = self.freedom - (self._reference.freedom or 0)
-        shares_the_rest = self._reference.ranges.keys() <= {*self.sampling.ranges, "omega_m"}
-        nests = self.sampling.holds_lcdm and shares_the_rest and len(self.posterior.data) == len(self.lcdm.data)
-        return wilks(self.delta_chi2, more) if nests and more > 0 else None
-
-    @property
-    def aic(self) -> float:
-        return self.chi2_min + 2 * self.freedom
-
-    @property
-    def bic(self) -> float:
-        return self.chi2_min + self.freedom * float(np.log(sum(len(one.z) for one in self.posterior.data)))
-
-    @property
-    def dic(self) -> float:
-        """Twice the mean chi^2 less its minimum. An offset that was solved for adds 1 to the mean."""
-        drawn = self.posterior.weights > 0
-        mean = np.average(self.sampling.chi2[drawn], weights=self.posterior.weights[drawn])
-        return float(2 * (mean + self.sampling.offsets) - self.chi2_min)
-
-    @cached_property
-    def _draws(self) -> dict[str, Array]:
-        """The Hubble constant, and each parameter that is not fixed. Unless a model has its own h, that is H0 / 100."""
-        draws = self.posterior.parameters
-        varied = {name: values for name, values in draws.items() if np.ptp(values) != 0}
-        return {"H0": draws["H0"], "h": draws["H0"] / 100} | varied
-
-    @property
-    def parameters(self) -> Mapping[str, Estimate]:
-        """The mean and standard deviation of each."""
-        return frozen({name: Estimate(*moments(draws, self.posterior.weights)) for name, draws in self._draws.items()})
-
-    @property
-    def best_fit(self) -> Mapping[str, float]:
-        return frozen({name: float(draws[0]) for name, draws in self._draws.items()})
-
-    @cached_property
-    def marginals(self) -> Mapping[str, Marginal]:
-        ranges, weights = self.sampling.ranges, self.posterior.weights
-        shown = (name for name in self._draws if name != "h" or name in self.posterior.parameters)
-        found = {name: Marginal.of(self._draws[name], weights, ranges.get(name)) for name in shown}
-        unmeasured = () if self.posterior.H0 else found.keys() & SCALES  # any limit on these is the priors' alone
-        return frozen(found | {name: found[name]._replace(limit="none") for name in unmeasured})
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Comparison(Frozen, Study):
     models: Mapping[str, Fit]
 
     question = "Which explanation do the data prefer?"
@@ -162,173 +60,260 @@ class Comparison(Frozen, Study):
     @classmethod
     def of(cls, posteriors: Mapping[str, Posterior]) -> "Comparison":
         """From the posteriors of a comparison, such as saved ones. One is named "lcdm"."""
-        return cls({name: Fit(name, posterior, posteriors[REFERENCE]) for name, posterior in posteriors.items()})
+        return cls({name: Fit(name, posterior, posteriors[LCDM]) for name, posterior in posteriors.items()})
 
     def __getitem__(self, name: str) -> Fit:
         return self.models[name]
 
     @property
+    def alternatives(self) -> list[Fit]:
+        """All but LCDM."""
+        return [fit for fit in self.models.values() if not fit.is_lcdm]
+
+    # In words.
+
+    @property
+    def finding(self) -> str:
+        lcdm = self[LCDM]
+        judged = [fit for fit in self.alternatives if fit.converged]
+        unjudged = [f"There is {fit.verdict}." for fit in self.alternatives if not fit.converged]
+        if not judged:
+            return " ".join([f"LCDM fits {lcdm.posterior.sources} with chi^2 = {lcdm.chi2_min:.1f}.", *unjudged])
+        return " ".join([self._on_best_fits(judged), self._on_evidence(judged), *self.notes, *unjudged])
+
+    @property
     def notes(self) -> list[str]:
-        """Which rivals these data cannot tell apart."""
-        rivals = [fit for name, fit in self.models.items() if name != REFERENCE and fit.sampling.pulls is not None]
-        groups: list[list[Fit]] = []
-        for fit in rivals:
-            group = next((one for one in groups if all(_apart(fit, other) < ALIKE for other in one)), None)
-            if group is None:
-                groups.append(group := [])
-            group.append(fit)
+        """Which models these data cannot tell apart."""
         return [
             f"These data cannot tell {listed(in_words(fit.name) for fit in group)} apart: their best fits have the "
             f"same history, with predictions at most {max(_apart(*pair) for pair in combinations(group, 2)):.1f} sigma "
             "apart over all the data. Their Bayes factors differ by their priors alone."
-            for group in groups
+            for group in _alike([fit for fit in self.alternatives if fit.converged and fit.sampling.pulls is not None])
             if len(group) > 1
         ]
 
-    def to_table(self) -> "Table":
-        """A row for each model."""
-        from astropy.table import Table
-
-        names = ("verdict", "chi2_min", "delta_chi2", "sigma", "freedom", "aic", "bic", "dic")
-        rows = [
-            (name, *fit.ln_evidence, *fit.ln_bayes, *(np.nan if (v := getattr(fit, n)) is None else v for n in names))
-            for name, fit in self.models.items()
-        ]
-        return Table(rows=rows, names=("model", "ln_evidence", "ln_evidence_error", "ln_B", "ln_B_error", *names))
-
-    def parameter_table(self) -> "Table":
-        """A row for each parameter of each model."""
-        from astropy.table import Table
-
-        blank = Marginal(np.nan, np.nan, np.nan, np.nan, "", np.nan, np.nan)
-        rows = [
-            (name, parameter, *found, *fit.marginals.get(parameter, blank))
-            for name, fit in self.models.items()
-            for parameter, found in fit.parameters.items()
-        ]
-        return Table(rows=rows, names=("model", "parameter", "mean", "sigma", *Marginal._fields))
-
-    def evidence_grid(self) -> Grid:
-        lcdm, rows = self[REFERENCE], []
-        for name, fit in self.models.items():
-            criteria = (f"{getattr(fit, one) - getattr(lcdm, one):+z.1f}" for one in ("aic", "bic", "dic"))
-            sigma = "" if fit.sigma is None else f"{fit.sigma:.1f}"
-            changes = (
-                f"{fit.delta_chi2:+z.2f}",
-                sigma,
-                *criteria,
-                f"{fit.ln_bayes.value:+z.2f} ± {fit.ln_bayes.sigma:.2f}",
-            )
-            rows.append((name, f"{fit.chi2_min:.2f}", *(("",) * len(changes) if fit is lcdm else changes)))
-        return Grid(("model", "chi^2 min", "Delta chi^2", "sigma", "Delta AIC", "Delta BIC", "Delta DIC", "ln B"), rows)
-
-    def parameter_grid(self) -> Grid:
-        """A column for each model: medians with 68% errors, or limits."""
-        marginals = [fit.marginals for fit in self.models.values()]
-        names = dict.fromkeys(name for one in marginals for name in one)
-        return Grid(("parameter", *self.models), [(n, *(str(one.get(n, "")) for one in marginals)) for n in names])
-
-    def _amplitudes(self) -> Iterator[str]:
-        for name, fit in self.models.items():
-            if listed := ", ".join(f"{ln_B:+z.1f} at {at}" for at, ln_B in fit.ln_bayes_by_amplitude.items()):
-                yield f"ln B of {name}, by the amplitude of its prior: {listed}."
-
-    @property
-    def finding(self) -> str:
-        lcdm, rivals = self[REFERENCE], [fit for name, fit in self.models.items() if name != REFERENCE]
-        if not rivals:
-            return f"LCDM fits {lcdm.posterior.sources} with chi^2 = {lcdm.chi2_min:.1f}."
-        closest, likeliest = min(rivals, key=lambda fit: fit.chi2_min), min(rivals, key=lambda fit: fit.ln_bayes.value)
-        wilks = "" if closest.sigma is None else f" ({closest.sigma:.1f} sigma)"
-        fits = (
-            f"On {lcdm.posterior.sources}, {gain_in_words(closest.name, closest.delta_chi2)}{wilks}, with "
-            f"{closest.freedom - lcdm.freedom:.2g} more free parameters"
-        )
-        ln_B, strength = likeliest.ln_bayes.value, likeliest.strength
-        if not strength:
-            weighs = f"it cannot decide between LCDM and {in_words(likeliest.name)}"
-        elif ln_B < 0:
-            weighs = f"there is {strength} evidence for {in_words(likeliest.name)} over LCDM"
-        else:
-            weighs = f"there is {strength} evidence for LCDM over {in_words(likeliest.name)}"
-        several = len(rivals) > 1
-        fits += "; no other model here fits better." if several else "."
-        weighs += f"{', the strongest rival' if several else ''} (ln B = {ln_B:+z.1f})."
-        return " ".join([fits, f"When the Bayes factor charges for that freedom, {weighs}", *self.notes])
-
     @property
     def premises(self) -> list[str]:
-        told = (text for fit in self.models.values() for text in fit.posterior.premises)
-        return [*dict.fromkeys(told), "Each Bayes factor depends on the width of its model's priors."]
+        of_fits = dict.fromkeys(text for fit in self.models.values() for text in fit.posterior.premises)
+        return [*of_fits, "Each Bayes factor depends on the width of its model's priors."]
 
-    def tables(self) -> list[Section]:
-        lcdm = self[REFERENCE]
+    def _on_best_fits(self, fits: list[Fit]) -> str:
+        lcdm = self[LCDM]
+        best = min(fits, key=lambda fit: fit.chi2_min)
+        sigma = "" if best.sigma is None else f" ({best.sigma:.1f} sigma)"
+        extra_parameters = best.number_of_parameters - lcdm.number_of_parameters
+        sentence = (
+            f"On {lcdm.posterior.sources}, {gain_in_words(best.name, best.delta_chi2)}{sigma}, with "
+            f"{extra_parameters:.2g} more free parameters"
+        )
+        if len(fits) > 1 and all(best.chi2_min <= fit.chi2_min for fit in self.alternatives):
+            return f"{sentence}; no other model here fits better."
+        return f"{sentence}."
+
+    def _on_evidence(self, fits: list[Fit]) -> str:
+        likeliest = min(fits, key=lambda fit: fit.ln_bayes.value)
+        name = in_words(likeliest.name)
+        ln_B = likeliest.ln_bayes.value
+        if not likeliest.strength:
+            verdict = f"it cannot decide between LCDM and {name}"
+        elif ln_B < 0:
+            verdict = f"there is {likeliest.strength} evidence for {name} over LCDM"
+        else:
+            verdict = f"there is {likeliest.strength} evidence for LCDM over {name}"
+        among = ", the strongest rival" if len(fits) == len(self.alternatives) > 1 else ""
+        return f"When the Bayes factor charges for that freedom, {verdict}{among} (ln B = {ln_B:+z.1f})."
+
+    # Tables.
+
+    def to_table(self) -> "AstropyTable":
+        """A row for each model."""
+        return self._evidence().to_astropy()
+
+    def parameter_table(self) -> "AstropyTable":
+        """A row for each parameter of each model."""
+        blank = Marginal(np.nan, np.nan, np.nan, np.nan, "")
+        rows = [
+            (fit.name, name, *estimate, *fit.marginals.get(name, blank))
+            for fit in self.models.values()
+            for name, estimate in fit.parameters.items()
+        ]
+        keys = ("model", "parameter", "mean", "sigma", *Marginal._fields)
+        return Table([Column(None, key) for key in keys], rows).to_astropy()
+
+    def sections(self) -> list[Section]:
+        lcdm = self[LCDM]
         data = "; ".join(f"{one.label}, {len(one.z)} rows" for one in lcdm.posterior.data)
         method = f"{CONVENTION} ln Z(lcdm) = {with_error(*lcdm.ln_evidence)}."
-        verdicts = [f"{fit.verdict[0].upper()}{fit.verdict[1:]}." for fit in self.models.values() if fit is not lcdm]
-        return [
-            Section("Evidence", [f"Data: {data}", self.evidence_grid(), method, *lcdm.posterior.notes]),
-            *([Section("On the Jeffreys scale", [*verdicts, *self._amplitudes()])] if verdicts else []),
-            *(Section(name, _parameters(fit)) for name, fit in self.models.items()),
-        ]
+        sections = [Section("Evidence", [f"Data: {data}", self._evidence(), method, *lcdm.posterior.notes])]
+        if self.alternatives:
+            verdicts = [f"{fit.verdict[0].upper()}{fit.verdict[1:]}." for fit in self.alternatives]
+            sections.append(Section("On the Jeffreys scale", [*verdicts, *self._by_amplitude()]))
+        return [*sections, *map(_section_of, self.models.values())]
+
+    def _evidence(self) -> Table:
+        lcdm = self[LCDM]
+        rows = []
+        for fit in self.models.values():
+            changes = [fit.delta_chi2, fit.sigma, fit.aic - lcdm.aic, fit.bic - lcdm.bic, fit.dic - lcdm.dic]
+            shown = [None] * 6 if fit.is_lcdm else [*changes, fit.ln_bayes if fit.converged else None]
+            criteria = [fit.delta_chi2, fit.number_of_parameters, fit.aic, fit.bic, fit.dic]
+            rows.append(
+                [model_cell(fit.name), fit.chi2_min, *shown, fit.ln_evidence, fit.ln_bayes, fit.verdict, *criteria]
+            )
+        return Table(EVIDENCE_COLUMNS, rows, name="evidence")
+
+    def _parameters_side_by_side(self) -> Table:
+        """A column for each model: medians with 68% errors, or limits."""
+        rows: dict[str, list[Cell]] = {}  # by key, since two models may give one name to different parameters
+        for column, fit in enumerate(self.models.values(), start=1):
+            for name, marginal in fit.marginals.items():
+                row = rows.setdefault(fit.posterior.labels[name].key, [fit.symbol(name), *[""] * len(self.models)])
+                if "." in name:  # this fit needed the full name, so the table does
+                    row[0] = name
+                row[column] = marginal.cell()
+        return Table([Column("parameter"), *(Column(model_cell(name)) for name in self.models)], list(rows.values()))
+
+    def _by_amplitude(self) -> Iterator[str]:
+        for fit in self.alternatives:
+            values = [f"{ln_B:+z.1f} at {amplitude}" for amplitude, ln_B in fit.ln_bayes_by_amplitude.items()]
+            if values:
+                yield f"ln B of {fit.name}, by the amplitude of its prior: {', '.join(values)}."
+
+    # Figures and files.
+
+    def figures(self) -> Iterator[Figure]:
+        from ..drawing import figures
+
+        if self._functions:
+            yield figures.functions({fit.name: (fit.posterior, band) for fit, band in self._functions.values()})
+        yield from figures.planes({name: fit.posterior for name, fit in self.models.items()})
+        for stem, fit in by_file_name(self.models).items():
+            if fit.posterior.settings["method"] != "gp":
+                yield figures.triangle(f"triangle_{stem}", f"The parameters of {fit.name}.", fit.posterior)
+
+    def attachments(self) -> dict[str, Any]:
+        files: dict[str, Any] = {
+            "parameters.ecsv": self.parameter_table(),
+            "parameters.tex": self._parameters_side_by_side(),
+        }
+        for stem, fit in by_file_name(self.models).items():
+            files[f"posterior_{stem}.npz"] = fit.posterior
+            files[f"chains/{stem}"] = Chains(fit.posterior)
+        return files | {f"function_{stem}.ecsv": band.to_table() for stem, (_, band) in self._functions.items()}
+
+    def document(self) -> dict[str, Any]:
+        return {
+            "data": self[LCDM].posterior.document()["data"],
+            "models": {name: fit.document() for name, fit in self.models.items()},
+            "notes": self.notes,
+        }
+
+    @cached_property
+    def _functions(self) -> dict[str, tuple[Fit, Band]]:
+        """Each free function with its band, by the name of its files."""
+        free = {name: fit for name, fit in self.models.items() if fit.posterior.function}
+        return {
+            stem: (fit, fit.posterior.band(*own_quantities(fit.posterior))) for stem, fit in by_file_name(free).items()
+        }
 
 
 def _apart(one: Fit, other: Fit) -> float:
     """The distance between two best fits' predictions, in sigma."""
-    a, b = (np.asarray(fit.sampling.pulls) for fit in (one, other))
-    return float(np.linalg.norm(a - b))
+    return float(np.linalg.norm(np.asarray(one.sampling.pulls) - np.asarray(other.sampling.pulls)))
 
 
-def _parameters(fit: Fit) -> list[str | Grid]:
-    posterior, ranges, rows = fit.posterior, fit.sampling.ranges, []
+def _alike(fits: list[Fit]) -> list[list[Fit]]:
+    """The fits in groups, within each of which no two can be told apart."""
+    groups: list[list[Fit]] = []
+    for fit in fits:
+        for group in groups:
+            if all(_apart(fit, member) < ALIKE for member in group):
+                group.append(fit)
+                break
+        else:
+            groups.append([fit])
+    return groups
+
+
+def _section_of(fit: Fit) -> Section:
+    posterior = fit.posterior
+    rows = []
     for name, marginal in fit.marginals.items():
-        prior = "{:g} to {:g}".format(*limits) if (limits := ranges.get(name)) else posterior.assumptions.get(name, "")
+        limits = fit.sampling.ranges.get(name)
+        prior = Uniform(*limits) if limits else posterior.assumptions.get(name, "")
         rows.append(
-            (name, with_error(*fit.parameters[name]), str(marginal), marginal.rounded(marginal.best), str(prior))
+            (
+                fit.symbol(name),
+                fit.parameters[name],
+                marginal.cell(),
+                marginal.rounded(marginal.best),
+                Prose(str(prior)),
+            )
         )
+    headings = ("parameter", "mean ± sd", "median, 68%", "best fit", "prior")
+
     fixed = [f"{name} = {prior}" for name, prior in posterior.assumptions.items() if name in fit.sampling.fixed]
-    notes = [f"Fixed: {', '.join(fixed)}."] if fixed else []
-    notes += [note for note in posterior.notes if note not in fit.lcdm.notes]
-    notes += [] if posterior.H0 else ["Nothing here fixes the absolute scale: H0 and r_d reflect their priors."]
-    grid = Grid(("parameter", "mean ± sd", "median, 68%", "best fit", "prior"), rows)
-    return [grid, *notes, *(f"Warning: {text}" for text in posterior.warnings)]
+    remarks = [f"Fixed: {', '.join(fixed)}."] if fixed else []
+    remarks += [note for note in posterior.notes if note not in fit.lcdm.notes]
+    if not posterior.H0:
+        remarks.append("Nothing here fixes the absolute scale: H0 and r_d reflect their priors.")
+    remarks += [f"Warning: {text}" for text in posterior.warnings]
+    return Section(fit.name, [Table(list(map(Column, headings)), rows), *remarks])
 
 
-@dataclass(frozen=True, repr=False)
-class _Entry:
-    name: str
-    analysis: Analysis
-
-    def __repr__(self) -> str:
-        return f"{self.name} {self.analysis.identity()}"
-
-
-def _fit(data: Data, seed: int, runner: Runner, entry: _Entry) -> Arrays:
-    analysis, engine = entry.analysis, entry.analysis.engine
-    posterior = analysis(data, seed, runner)
-    sampling, settings = cast(Sampling, posterior.sampling), posterior.settings
-    if isinstance(engine, CalibratedGP):
-        sampling = replace(sampling, by_amplitude=engine.by_amplitude(analysis.job(data, seed), sampling.ln_evidence))
-    elif isinstance(engine, Sampled) and engine.model:
-        settings = {name: settings[name] for name in ("method", "recipe", "sampler")}
-    return packed(replace(posterior, sampling=sampling, settings={**settings, "model": entry.name}))
-
-
+@command("compare", without=ONLY_COMPARES)
 def compare(
     data: Sources,
-    models: Rival | Sequence[Rival] | Rivals = ("lcdm", "wcdm", "cpl"),
+    models: Models = ("lcdm", "wcdm", "cpl"),
     recipe: str = "calibrated",
     seed: int = 0,
     *,
     runner: Runner | Executor | None = None,
     **options: Any,
 ) -> Comparison:
-    """Fit LCDM, and each model or free function, such as "gp:w_de". `options` are priors and settings."""
-    sets, runner = gather(data), Runner.of(runner)
-    analyses = fitted_to(models if isinstance(models, Mapping) else rivals(models, recipe, **options), sets)
-    entries = [_Entry(*pair) for pair in analyses.items()]
-    task = partial(_fit, sets, seed, Runner() if runner.executor else Runner(progress=runner.progress))
-    fits = runner.map(task, entries, "models", lambda: f"{fingerprint(sets)} {[one.name for one in sets]} {seed}")
-    posteriors = dict(zip(analyses, map(unpacked, fits), strict=True))
-    warn(dict.fromkeys(f"{name}: {text}" for name, posterior in posteriors.items() for text in posterior.warnings))
-    return Comparison.of(posteriors)
+    """Weigh models and free functions against LCDM, by their evidence and their best fits.
+
+    Parameters
+    ----------
+    data : str, path, data set, or a list of those
+    models : str, Model, or a list of those
+        Names that `darksector models` lists, such as "cpl" or "gp:w_de", or your own models. LCDM is always added.
+    recipe : {"calibrated", "dm-eos"}
+    seed : int
+    runner : Runner or Executor, optional
+    **options
+        Priors and settings, as for `fit`. Each goes to every model that has that parameter or setting.
+
+    Returns
+    -------
+    Comparison
+        Index it by a model's name for `ln_bayes`, `delta_chi2`, `marginals`, `posterior` and more.
+
+    Examples
+    --------
+    >>> result = ds.compare(["desi-dr2", "union3"], ["wcdm", "cpl"])
+    >>> ln_B, error = result["cpl"].ln_bayes
+    """
+    return comparison_of(Configuration.to_compare(data, seed, {"recipe": recipe, **options}, models), runner)
+
+
+def comparison_of(configuration: Configuration, runner: Runner | Executor | None) -> Comparison:
+    runner = Runner.of(runner)
+    within_a_fit = Runner() if runner.executor else Runner(progress=runner.progress)
+    labels = list(configuration.compared)
+    archives = runner.map(partial(_fit, configuration, within_a_fit), labels, "models", configuration.identity)
+    posteriors = {label: unpacked(archive, Posterior) for label, archive in zip(labels, archives, strict=True)}
+    warn(dict.fromkeys(f"{label}: {text}" for label, posterior in posteriors.items() for text in posterior.warnings))
+    return replace(Comparison.of(posteriors), provenance=configuration.provenance())
+
+
+def _fit(configuration: Configuration, runner: Runner, label: str) -> Arrays:
+    """One model's posterior, packed as it is saved. A Gaussian process gains its evidence under other amplitudes."""
+    analysis = configuration.compared[label]
+    posterior = analysis.fit(configuration.data, configuration.seed, runner)
+    if isinstance(analysis.engine, CalibratedGP):
+        sampling = cast(Sampling, posterior.sampling)
+        job = analysis.job(configuration.data, configuration.seed)
+        by_amplitude = analysis.engine.evidence_by_amplitude(job, sampling.ln_evidence)
+        posterior = replace(posterior, sampling=replace(sampling, ln_evidence_by_amplitude=by_amplitude))
+    return packed(posterior)

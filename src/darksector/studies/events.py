@@ -7,16 +7,21 @@ from typing import Any
 
 import numpy as np
 
-from ..cosmology.priors import Estimate
-from ..data.loading import Sources, gather
-from ..display import Displayed, Section
+from ..data.loading import Sources
+from ..display.cells import with_error
+from ..display.sections import Displayed, Section
 from ..execution import Arrays, Runner
 from ..fitting.analysis import Analysis
-from ..results.band import with_error
+from ..fitting.configuration import Configuration
+from ..fitting.hypotheses import ModelLike
+from ..numerics.estimate import Estimate
+from ..results.band import ROUNDING
 from ..results.crossing import Crossing
 from ..results.posterior import Posterior
-from .mocks import Campaign, Mock, in_lcdm
+from .campaigns import Campaign, Mock
+from .mocks import in_lcdm
 
+MOCKS = 20
 ROUGHLY = {"draws": 100, "members": 10}  # enough for a mean over mocks
 
 
@@ -32,7 +37,8 @@ class Events(Displayed):
     in_lcdm: Estimate | None
 
     def describe(self) -> list[Section]:
-        began, lines = self.acceleration, ["q does not cross 0 within the data."]
+        began = self.acceleration
+        lines = ["q does not cross 0 within the data."]
         if began.z:
             lines = [
                 f"Acceleration began at z = {with_error(*began.z)}; {began.probability:.0%} of the draws have q = 0."
@@ -46,27 +52,67 @@ class Events(Displayed):
         return [Section("Events", lines)]
 
 
-def _measure(mock: Mock) -> Arrays:
-    return {"probability": np.array(mock.fit().crossing("w_de", -1).probability)}
-
-
 def events(
     data: Sources,
-    mocks: int = 20,
+    mocks: int = MOCKS,
     seed: int = 0,
     *,
+    model: ModelLike | None = None,
     posterior: Posterior | None = None,
     runner: Runner | Executor | None = None,
     **options: Any,
 ) -> Events:
-    """`options` describe the pipeline, as for `reconstruct`; `posterior` is its result, if that is at hand."""
-    analysis = Analysis.of(**options)
-    job = analysis.job(gather(data), seed, runner)
-    posterior = posterior or analysis(job.data, seed, runner)
-    if analysis.settings.get("function", "H") not in ("H", "w_de", "rho_de"):
+    """Find when acceleration began, and where w_DE crosses -1.
+
+    Parameters
+    ----------
+    data : str, path, data set, or a list of those
+    mocks : int
+        The number of LCDM mocks in which the crossing of w_DE is counted, for comparison.
+    seed : int
+    model : str or Model, optional
+        A model or a free function, as for `fit`. By default it is the reconstruction that `options` describe.
+    posterior : Posterior, optional
+        The result of that fit, if it is at hand.
+    runner : Runner or Executor, optional
+    **options
+        As for `reconstruct`.
+
+    Returns
+    -------
+    Events
+        With the crossings `acceleration` and `phantom`, and `in_lcdm`.
+
+    Examples
+    --------
+    >>> found = ds.events(["desi-dr2", "union3"], mocks=4)
+    >>> z, error = found.acceleration.z
+    """
+    configuration = Configuration.to_fit(data, seed, options, model)
+    posterior = posterior or configuration.analysis.fit(configuration.data, seed, runner)
+    return events_of(configuration, posterior, mocks, runner)
+
+
+def events_of(
+    configuration: Configuration, posterior: Posterior, mocks: int, runner: Runner | Executor | None
+) -> Events:
+    analysis = configuration.analysis
+    if not _frees_dark_energy(analysis, posterior):
         return Events(posterior.crossing("q"), None, None)
-    rough = replace(analysis.engine, **{name: few for name, few in ROUGHLY.items() if name in analysis.settings})
-    campaign = Campaign(replace(analysis, engine=rough), job, partial(in_lcdm, job.detached()), _measure, mocks)
-    found = campaign.run(lambda: "crossing").arrays["probability"]
-    rate = Estimate(float(found.mean()), float(found.std(ddof=1) / np.sqrt(mocks)))
-    return Events(posterior.crossing("q"), posterior.crossing("w_de", -1), rate)
+    job = analysis.job(configuration.data, configuration.seed, runner)
+    fewer = {name: few for name, few in ROUGHLY.items() if name in analysis.settings}
+    rough = replace(analysis, engine=replace(analysis.engine, **fewer))
+    campaign = Campaign(rough, job, partial(in_lcdm, job.detached()), _measure, mocks)
+    probabilities = campaign.run(lambda: f"{configuration.identity()} crossing").arrays["probability"]
+    in_mocks = Estimate(float(probabilities.mean()), float(probabilities.std(ddof=1) / np.sqrt(mocks)))
+    return Events(posterior.crossing("q"), posterior.crossing("w_de", -1), in_mocks)
+
+
+def _frees_dark_energy(analysis: Analysis, posterior: Posterior) -> bool:
+    if analysis.model is None:
+        return analysis.function in ("H", "w_de", "rho_de")
+    return analysis.model.clusters == "matter" and bool(np.ptp(posterior.weighted_draws("w_de", 0.5)) > 100 * ROUNDING)
+
+
+def _measure(mock: Mock) -> Arrays:
+    return {"probability": np.array(mock.fit().crossing("w_de", -1).probability)}

@@ -1,32 +1,37 @@
 """What future data would measure: fits to the data that a truth leads one to expect, with no noise."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..cosmology.builtin import model
 from ..cosmology.models import Model
-from ..cosmology.quantities import OF_FUNCTION
 from ..data.catalogue import PLANNED
 from ..data.loading import Request, Source, Sources, flattened, load, read
-from ..display import Section, Study, listed
-from ..errors import InputError
+from ..display.cells import listed, rounded
+from ..display.sections import Figure, Section
+from ..errors import InputError, warn
 from ..execution import Runner
-from ..fitting.analysis import reconstruct
+from ..fitting.configuration import Configuration
+from ..fitting.fit import fitted
+from ..fitting.hypotheses import LCDM, Models, in_words
 from ..probes.base import Data, DataSet
-from ..results.band import rounded
 from ..results.posterior import Posterior
-from .comparison import Comparison, Fit, compare
+from .base import Study, command
+from .comparison import Comparison, comparison_of
 from .mocks import Truth, simulated
+from .model_fit import Fit
 from .presets import PRESETS
-from .rivals import REFERENCE, Rival, in_words
-from .significance import Plan
+from .quantities import own_quantities
+from .reconstruction import Reconstruction
 from .surveys import survey
 
 FUTURE = ("desi-y5", "rubin", "cmb")
@@ -40,11 +45,9 @@ def _planned(source: Source, truth: str | Model) -> DataSet | None:
         return None
     if request.planned:
         request.allow(())
-        data, origin = (
-            survey(**PRESETS[(name := request.target.lower())](), truth=truth, noise=False, name=name),
-            PLANNED[name],
-        )
-        return request.selected(data.replacing(origin=origin._replace(simulated=True)))
+        name = request.target.lower()
+        data = survey(**PRESETS[name](), truth=truth, noise=False, name=name)
+        return request.selected(data.replacing(origin=PLANNED[name]._replace(simulated=True)))
     path = Path(request.target).expanduser()
     if not path.is_file() or (plan := read_plan(path, request.probe, request.options)) is None:
         return None
@@ -81,10 +84,15 @@ def figure_of_merit(posterior: Posterior) -> float | None:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Forecast(Study):
+    """Index it by the name of a model, as a comparison. `quantities`, `z` and `bins` are for its figures."""
+
     data: Data
     truth: str
     posterior: Posterior  # the reconstruction
     comparison: Comparison
+    quantities: Sequence[str] | None = None
+    z: ArrayLike | None = None
+    bins: ArrayLike | None = None
 
     question = "What would these surveys measure?"
 
@@ -93,54 +101,109 @@ class Forecast(Study):
 
     @property
     def figures_of_merit(self) -> dict[str, float]:
-        found = {name: figure_of_merit(fit.posterior) for name, fit in self.comparison.models.items()}
-        return {name: merit for name, merit in found.items() if merit}
+        merits = {name: figure_of_merit(fit.posterior) for name, fit in self.comparison.models.items()}
+        return {name: merit for name, merit in merits.items() if merit}
 
-    def _of_model(self, fit: Fit) -> str:
-        own = [name for name in fit.sampling.ranges if name not in self[REFERENCE].sampling.ranges]
-        errors = [f"{name} to ±{rounded(sigma := fit.parameters[name].sigma, sigma)}" for name in own]
-        merit = f", for a figure of merit of {merit:.0f}" if (merit := self.figures_of_merit.get(fit.name)) else ""
-        wilks = "" if fit.sigma is None else f" ({fit.sigma:.1f} sigma)"
-        would = [f"measure {listed(errors)}{merit}"] if errors else []
-        would += [f"gain {-fit.delta_chi2:.1f} in chi^2 over LCDM{wilks}"] if fit.delta_chi2 < -0.1 else []
-        return f"A fit of {in_words(fit.name)} would {', and '.join(would) or 'gain nothing over LCDM'}."
+    @cached_property
+    def reconstruction(self) -> Reconstruction:
+        return Reconstruction.of(self.posterior, self.quantities, self.z, self.bins)
 
     @property
     def finding(self) -> str:
-        name = OF_FUNCTION[self.posterior.function or "H"]
-        band = self.posterior.band("q" if name == "H" else name, np.linspace(0.1, max(self.posterior.z_max, 0.1), 50))
+        (name,) = own_quantities(self.posterior) or ["q"]
+        band = self.posterior.band(name, np.linspace(0.1, max(self.posterior.z_max, 0.1), 50))
         best = np.nanargmin(band.sigma)
-        free = (
+        with_no_model = (
             f"If the universe is {self.truth}, then {self.posterior.sources} would give {band.name} with no model to "
             f"±{rounded(band.sigma[best], band.sigma[best])} at best, near z = {band.z[best]:.1f}."
         )
-        rivals = (fit for name, fit in self.comparison.models.items() if name != REFERENCE)
-        return " ".join([free, *map(self._of_model, rivals)])
+        return " ".join([with_no_model, *map(self._on_model, self.comparison.alternatives)])
 
     @property
     def premises(self) -> list[str]:
         noiseless = "Every value is the truth's, with no noise, and the errors are all that the surveys will have."
         return [noiseless, *self.posterior.premises]
 
-    def tables(self) -> list[Section]:
-        return [*self.posterior.describe(), *self.comparison.tables()]
+    def sections(self) -> list[Section]:
+        return [*self.posterior.describe(), *self.comparison.sections()]
+
+    def figures(self) -> Iterator[Figure]:
+        yield from self.reconstruction.figures()
+        yield from self.comparison.figures()
+
+    def attachments(self) -> dict[str, Any]:
+        return self.reconstruction.attachments() | self.comparison.attachments()
+
+    def document(self) -> dict[str, Any]:
+        own = {"truth": self.truth, "figures_of_merit": self.figures_of_merit}
+        return self.comparison.document() | self.reconstruction.document() | own
+
+    def _on_model(self, fit: Fit) -> str:
+        if not fit.converged:
+            return f"There is {fit.verdict}."
+        own = {
+            name: fit.parameters[name].sigma for name in fit.sampling.ranges if name not in self[LCDM].sampling.ranges
+        }
+        outcomes = []
+        if own:
+            errors = listed(f"{name} to ±{rounded(sigma, sigma)}" for name, sigma in own.items())
+            merit = self.figures_of_merit.get(fit.name)
+            outcomes.append(f"measure {errors}, for a figure of merit of {merit:.0f}" if merit else f"measure {errors}")
+        if fit.delta_chi2 < -0.1:
+            sigma = "" if fit.sigma is None else f" ({fit.sigma:.1f} sigma)"
+            outcomes.append(f"gain {-fit.delta_chi2:.1f} in chi^2 over LCDM{sigma}")
+        return f"A fit of {in_words(fit.name)} would {', and '.join(outcomes) or 'gain nothing over LCDM'}."
 
 
+@command("forecast", without=("recipe",))
 def forecast(
     data: Sources = FUTURE,
     truth: str | Model = "lcdm",
-    models: Rival | Sequence[Rival] = "cpl",
+    models: Models = "cpl",
     seed: int = 0,
     *,
+    quantities: Sequence[str] | None = None,
+    z: ArrayLike | None = None,
+    bins: ArrayLike | None = None,
     runner: Runner | Executor | None = None,
-    plan: Plan | None = None,
     **options: Any,
 ) -> Forecast:
-    """Reconstruct, as `options` describe, and compare `models`, on what `data` would be in the `truth`.
+    """Find what surveys would measure: desi-y5, rubin, a table of errors, or any data. Default: desi-y5 rubin cmb.
 
-    Each of `data` is a preset, a table of errors, or any data set, of which the redshifts and errors are kept.
+    Parameters
+    ----------
+    data : str, path, data set, or a list of those
+        Presets, tables of errors, or data sets, of which only the redshifts and the errors are kept.
+    truth : str or Model
+        The universe that they would see.
+    models : str, Model, or a list of those
+        These are compared with LCDM, with their default settings.
+    seed : int
+    quantities, z, bins : optional
+        The bands of `Forecast.reconstruction`.
+    runner : Runner or Executor, optional
+    **options
+        As for `reconstruct`. The priors go to the models too.
+
+    Returns
+    -------
+    Forecast
+        Index it by a model's name, as a comparison. It also has `data`, `posterior` and `figures_of_merit`.
+
+    Examples
+    --------
+    >>> merit = ds.forecast(["desi-y5", "cmb"], ds.model("cpl", w0=-0.9)).figures_of_merit["cpl"]
     """
-    sets = expected(data, truth)
-    plan = (plan or Plan.of("q", models, **options)).on(sets)
-    posterior = reconstruct(sets, seed=seed, runner=runner, analysis=plan.analysis)
-    return Forecast(sets, model(truth).label, posterior, compare(sets, plan.rivals, seed=seed, runner=runner))
+    configuration = Configuration.to_fit(expected(data, truth), seed, options, compared=models)
+    posterior = fitted(configuration, runner)
+    warn(posterior.warnings)
+    return Forecast(
+        data=configuration.data,
+        truth=model(truth).label,
+        posterior=posterior,
+        comparison=comparison_of(configuration, runner),
+        quantities=quantities,
+        z=z,
+        bins=bins,
+        provenance=configuration.provenance(),
+    )

@@ -1,23 +1,24 @@
 """Saved results, side by side."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ..cosmology.models import Model
-from ..cosmology.quantities import OF_FUNCTION
-from ..display import Section, Study, listed
+from ..display.cells import listed
+from ..display.sections import Figure, Section
+from ..drawing.style import on_panels
 from ..errors import InputError
+from ..fitting.hypotheses import LCDM
 from ..numerics.arrays import Array
-from ..results.band import Band
+from ..results.band import Band, in_bins, stacked
 from ..results.posterior import Posterior
-from .reconstruction import lacking, usual_quantities
-from .rivals import REFERENCE
-
-OF_PARAMETER = (("w_de", "w0"), ("w_de", "w_de"), ("w_dm", "w_dm"), ("xi", "xi"))
+from .base import Study, by_file_name
+from .quantities import lacking, own_quantities, usual_quantities
 
 
 def saved_in(run: Path) -> list[Path]:
@@ -29,7 +30,7 @@ def saved_in(run: Path) -> list[Path]:
         raise InputError(
             f"{run} holds no saved posterior. Give the folder of a reconstruction, a comparison or a test."
         )
-    return [path for path in found if path.stem != f"posterior_{REFERENCE}"] or found
+    return [path for path in found if path.stem != f"posterior_{LCDM}"] or found
 
 
 def _traits(posterior: Posterior) -> list[list[str]]:
@@ -54,13 +55,6 @@ def labels(posteriors: Mapping[Path, Posterior]) -> list[str]:
         if len(set(texts)) == len(texts):
             return texts
     return list(map(str, posteriors))
-
-
-def _own_quantities(posterior: Posterior) -> list[str]:
-    """Its free physical function, or those that its model has parameters for."""
-    if posterior.function:
-        return [] if posterior.function == "H" else [OF_FUNCTION[posterior.function]]
-    return [name for name, mark in OF_PARAMETER if mark in posterior.estimates]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -92,7 +86,7 @@ class Overlay(Study):
                 for name, reason in lacking(one, names).items():
                     raise InputError(f"{label} cannot give {name}. {reason}")
         else:
-            own = [name for one in posteriors.values() for name in _own_quantities(one)]
+            own = [name for one in posteriors.values() for name in own_quantities(one)]
             usual = dict.fromkeys(own or usual_quantities(next(iter(posteriors.values()))))
             names = [name for name in usual if not any(lacking(one, [name]) for one in posteriors.values())]
         bands = {name: {key: one.band(name, z, **options) for key, one in posteriors.items()} for name in names}
@@ -116,10 +110,57 @@ class Overlay(Study):
         of_bands = (text for each in self.bands.values() for band in each.values() for text in band.premises)
         return list(dict.fromkeys([*(text for one in self.posteriors.values() for text in one.premises), *of_bands]))
 
-    def tables(self) -> list[Section]:
+    def sections(self) -> list[Section]:
         return [
             Section(f"{label}: {title}", body)
             for each in (self.bins or self.bands).values()
             for label, band in each.items()
             for title, body in band.describe(6)
         ]
+
+    def figures(self) -> Iterator[Figure]:
+        from ..drawing import figures
+        from ..drawing.bands import overlay
+
+        for stem, name in self._file_names.items():
+            draw = partial(overlay, self.bands[name], levels=self.levels, bins=self.bins.get(name), curves=self.curves)
+            yield Figure(stem, self._caption(name), on_panels(draw))
+        levels = self.levels or (68, 95)
+        yield from figures.planes(self.posteriors, levels)
+        if self.parameters:
+            yield figures.triangle(
+                "triangle", "The parameters, two at a time.", self.posteriors, self.parameters, levels
+            )
+
+    def attachments(self) -> dict[str, Any]:
+        files: dict[str, Any] = {}
+        for stem, name in self._file_names.items():
+            tables = [(label, band.to_table(cov=False)) for label, band in self.bands[name].items()]
+            files[f"{stem}.ecsv"] = stacked("run", tables)
+            if name in self.bins:
+                binned = self.bins[name].items()
+                files[f"{stem}_bins.ecsv"] = stacked("run", ((label, band.to_table()) for label, band in binned))
+                files[f"{stem}_bins.tex"] = in_bins(binned)
+        return files
+
+    def document(self) -> dict[str, Any]:
+        runs = {label: posterior.document() for label, posterior in self.posteriors.items()}
+        for label, run in runs.items():
+            run["bands"] = {name: bands[label].document() for name, bands in self.bands.items()}
+            run["bins"] = {name: bands[label].document() for name, bands in self.bins.items()}
+        return {"runs": runs}
+
+    @property
+    def _file_names(self) -> dict[str, str]:
+        """Each quantity by the name of its files."""
+        return by_file_name({name: name for name in self.bands})
+
+    def _caption(self, name: str) -> str:
+        levels = (68, 95) if self.levels is None else self.levels
+        first, *others = self.posteriors
+        caption = f"{name}(z). The lines are medians."
+        if levels:
+            caption = f"{name}(z). The bands of {first} are {listed(f'{level}%' for level in levels)}."
+        if others and self.bins:
+            return f"{caption} Points are at 68%."
+        return f"{caption} Outlines are at 68%." if others and self.levels is None else caption

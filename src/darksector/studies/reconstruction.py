@@ -1,47 +1,41 @@
 """A posterior with the bands that were asked of it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from ..display import Section, Study, listed
-from ..errors import InputError
-from ..numerics.arrays import Array
-from ..results.band import Band, with_error
-from ..results.places import Places
+from ..data.loading import Sources
+from ..display.cells import Prose, listed, with_error
+from ..display.sections import Figure, Section
+from ..errors import warn
+from ..execution import Runner
+from ..fitting.configuration import Configuration
+from ..fitting.fit import fitted
+from ..fitting.hypotheses import ModelLike
+from ..results.band import Band, in_bins
+from ..results.bins import RedshiftsOrBins
 from ..results.posterior import Posterior
-from .events import Events
+from ..results.records import DataSummary
+from .base import Chains, Study, by_file_name, command
+from .events import MOCKS, Events, events_of
+from .quantities import lacking, usual_quantities
 
-SHOWN_AT = (0, 0.25, 0.5, 1, 1.5, 2)
-OWN = {"rho_de": ["f_de", "w_de"], "w_de": ["w_de", "f_de"], "w_dm": ["w_dm"], "xi": ["xi", "Q"]}  # by free function
-
-
-def usual_quantities(posterior: Posterior) -> list[str]:
-    grows = "sigma8" in posterior.parameters
-    own = OWN.get(posterior.function or "H", ["w_de", "w_dm", "Q"])
-    return ["H" if posterior.H0 else "E", "q", *own, *(["fsigma8"] if grows else [])]
-
-
-def lacking(posterior: Posterior, names: Sequence[str]) -> dict[str, str]:
-    """Those of these quantities that its data or its kernel cannot give, each with the reason."""
-    reasons = {}
-    for name in names:
-        try:
-            posterior.weighted_draws(name, 0.0)
-        except InputError as error:
-            reasons[name] = str(error)
-    return reasons
+PRINTED_AT = (0, 0.25, 0.5, 1, 1.5, 2)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Reconstruction(Study):
     posterior: Posterior
     bands: Sequence[Band]
-    brief: Sequence[Band]  # the same, at the few redshifts that are printed
+    printed: Sequence[Band]  # the same, at the few redshifts that are printed
     bins: Sequence[Band]
-    events: Events | None
+    left_out: Sequence[str]  # why each of the usual quantities that is missing is missing
+    events: Events | None = None
 
     question = "Does the expansion depart from LCDM's?"
 
@@ -49,59 +43,143 @@ class Reconstruction(Study):
     def of(
         cls,
         posterior: Posterior,
-        names: Sequence[str],
-        z: Array | None = None,
-        edges: Array | None = None,
+        names: Sequence[str] | None = None,
+        z: ArrayLike | None = None,
+        edges: ArrayLike | None = None,
         simultaneous: bool = False,
-        events: Events | None = None,
     ) -> "Reconstruction":
-        brief = bands = posterior.bands(names, z, simultaneous=simultaneous)
+        """With no `names`, the quantities are the usual ones that these data and this kernel can give."""
+        reasons: dict[str, str] = {}
+        if not names:
+            usual = usual_quantities(posterior)
+            reasons = lacking(posterior, usual)
+            names = [name for name in usual if name not in reasons]
+        bands = posterior.bands(names, z, simultaneous=simultaneous)
+        printed = bands
         if z is None and not simultaneous:  # a simultaneous band belongs to its whole grid
-            brief = posterior.bands(names, [at for at in SHOWN_AT if at <= posterior.z_max])
+            printed = posterior.bands(names, [at for at in PRINTED_AT if at <= posterior.z_max])
         bins = [] if edges is None else [posterior.bins(name, edges, simultaneous=simultaneous) for name in names]
-        return cls(posterior, bands, brief, bins, events)
-
-    @cached_property
-    def _excluding(self) -> list[str]:
-        """The quantities in which LCDM leaves the simultaneous 95% band, within the data and away from poles."""
-        z = self.bands[0].z
-        whole = self.posterior.quiet_bands([one.name for one in self.bands], Places(z[:: 1 + len(z) // 40]), True)
-        return [
-            one.name
-            for one in whole
-            if np.any(
-                ((one.lcdm < one.lo95) | (one.lcdm > one.hi95)) & (one.deviation != 0) & ~one.pole & ~one.extrapolated
-            )
-        ]
+        return cls(posterior, bands, printed, bins, [f"{name} is left out. {why}" for name, why in reasons.items()])
 
     @property
     def finding(self) -> str:
-        posterior, far = self.posterior, max(self.bands, key=lambda one: np.nan_to_num(abs(one.deviation[one.peak])))
-        if far.extrapolated.all():
+        posterior = self.posterior
+        if posterior.sampling and not posterior.sampling.converged:
+            return f"The fit to {posterior.sources} has not converged, so its bands cannot be trusted."
+        farthest = max(self.bands, key=lambda band: np.nan_to_num(abs(band.deviation[band.peak])))
+        if farthest.extrapolated.all():
             return f"None of these redshifts is within {posterior.sources}, so the bands are the prior's extrapolation."
-        said = [
-            f"From {posterior.sources}, the largest local deviation from LCDM is {abs(far.deviation[far.peak]):.1f} "
-            f"sigma, in {far.name} at z = {far.z[far.peak]:.2g}."
+        sentences = [
+            f"From {posterior.sources}, the largest local deviation from LCDM is "
+            f"{abs(farthest.deviation[farthest.peak]):.1f} sigma, in {farthest.name} at z = "
+            f"{farthest.z[farthest.peak]:.2g}.",
+            self._allowing_for_the_search(),
+            "darksector significance makes the sharper test, against LCDM mocks.",
         ]
-        if posterior.settings["recipe"] != "calibrated":
-            said.append("This recipe is not calibrated, so that is no significance.")
-        elif self._excluding:
-            said.append(
-                f"Even allowing for that search along z, LCDM leaves the 95% band of {listed(self._excluding)}."
-            )
-        else:
-            said.append(f"Allowing for that search along z, LCDM is within the 95% band of {self._names}.")
-        said.append("darksector significance makes the sharper test, against LCDM mocks.")
-        return " ".join([*said, *([f"H0 = {with_error(*posterior.H0)} km/s/Mpc."] if posterior.H0 else [])])
-
-    @property
-    def _names(self) -> str:
-        return listed(one.name for one in self.bands)
+        if posterior.H0:
+            sentences.append(f"H0 = {with_error(*posterior.H0)} km/s/Mpc.")
+        return " ".join(sentences)
 
     @property
     def premises(self) -> list[str]:
-        return [*self.posterior.premises, *(text for one in self.bands for text in one.premises)]
+        return [*self.posterior.premises, *(text for band in self.bands for text in band.premises)]
 
-    def tables(self) -> list[Section]:
-        told = (self.posterior, *([self.events] if self.events else []), *self.brief, *self.bins)
-        return [section for one in told for section in one.describe()]
+    def sections(self) -> list[Section]:
+        parts = [self.posterior, *([self.events] if self.events else []), *self.printed, *self.bins]
+        left_out = [Section("Left out", self.left_out)] if self.left_out else []
+        return [*(section for part in parts for section in part.describe()), *left_out]
+
+    def figures(self) -> Iterator[Figure]:
+        from ..drawing import figures
+
+        binned = {band.name: band for band in self.bins}
+        for stem, band in self._by_file_name(self.bands).items():
+            yield figures.band(stem, self.posterior, band, binned.get(band.name))
+        if self.posterior.sampling and self._method != "gp":
+            yield figures.triangle(f"triangle_{self._method}", "The parameters, two at a time.", self.posterior)
+        for stem, one in self._data.items():
+            yield figures.data(f"data_{stem}", self.posterior, one)
+
+    def attachments(self) -> dict[str, Any]:
+        files: dict[str, Any] = {"posterior.npz": self.posterior}
+        files |= {f"{stem}.ecsv": band.to_table() for stem, band in self._by_file_name(self.bands).items()}
+        files |= {f"{stem}_bins.ecsv": band.to_table() for stem, band in self._by_file_name(self.bins).items()}
+        files |= {f"data_{stem}.ecsv": one.residuals.to_table() for stem, one in self._data.items() if one.residuals}
+        if self.bins:
+            files["bins.tex"] = in_bins((Prose(band.name), band) for band in self.bins)
+        if self.posterior.sampling:
+            files[f"chains/{self._method}"] = Chains(self.posterior)
+        return files
+
+    def document(self) -> dict[str, Any]:
+        fit = self.posterior.document()
+        return fit | {
+            "notes": (*fit["notes"], *self.left_out),
+            "parameters": self.posterior.estimates,
+            "bands": {band.name: band.document() for band in self.bands},
+            "bins": {band.name: band.document() for band in self.bins},
+            "events": self.events and vars(self.events),
+        }
+
+    @property
+    def _method(self) -> str:
+        method: str = self.posterior.settings["method"]
+        return method
+
+    @property
+    def _data(self) -> dict[str, DataSummary]:
+        """The data sets that have residuals, by the names of their files."""
+        return by_file_name({one.name: one for one in self.posterior.data if one.residuals})
+
+    @staticmethod
+    def _by_file_name(bands: Sequence[Band]) -> dict[str, Band]:
+        return by_file_name({band.name: band for band in bands})
+
+    def _allowing_for_the_search(self) -> str:
+        if self.posterior.settings["recipe"] != "calibrated":
+            return "This recipe is not calibrated, so that is no significance."
+        if self._excluding_lcdm:
+            return f"Even allowing for that search along z, LCDM leaves the 95% band of {listed(self._excluding_lcdm)}."
+        names = listed(band.name for band in self.bands)
+        return f"Allowing for that search along z, LCDM is within the 95% band of {names}."
+
+    @cached_property
+    def _excluding_lcdm(self) -> list[str]:
+        """The quantities in which LCDM leaves the simultaneous 95% band, within the data and away from poles."""
+        z = self.bands[0].z
+        coarser = RedshiftsOrBins(z[:: 1 + len(z) // 40])
+        names = []
+        for band in self.posterior.bands_without_warning([one.name for one in self.bands], coarser, simultaneous=True):
+            outside = (band.lcdm < band.lo95) | (band.lcdm > band.hi95)
+            trusted = (band.deviation != 0) & ~band.pole & ~band.extrapolated
+            if np.any(outside & trusted):
+                names.append(band.name)
+        return names
+
+
+@command("reconstruct")
+def reconstruction(
+    data: Sources,
+    quantities: Sequence[str] | None = None,
+    z: ArrayLike | None = None,
+    bins: ArrayLike | None = None,
+    simultaneous: bool = False,
+    *,
+    model: ModelLike | None = None,
+    seed: int = 0,
+    runner: Runner | Executor | None = None,
+    **options: Any,
+) -> Reconstruction:
+    """Reconstruct H(z), q(z), w_DE(z), w_DM(z) and Q(z), or the quantities asked for.
+
+    Parameters
+    ----------
+    simultaneous : bool
+        Bands that hold the whole curve, not each point.
+    """
+    configuration = Configuration.to_fit(data, seed, options, model)
+    posterior = fitted(configuration, runner)
+    warn(posterior.warnings)
+    result = Reconstruction.of(posterior, quantities, z, bins, simultaneous)
+    events = events_of(configuration, posterior, MOCKS, None) if configuration.recipe == "calibrated" else None
+    return replace(result, events=events, provenance=configuration.provenance())

@@ -1,6 +1,6 @@
 """How a preference for one model moves as the data and the choices behind it change."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -8,31 +8,46 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from ..cosmology.parameters import SHARED, parameter
+from ..cosmology.parameters import PARAMETERS, Parameter
 from ..cosmology.priors import Priors, Uniform
-from ..data.loading import Sources, gather
-from ..display import Grid, Section, Study
-from ..errors import InputError
+from ..data.loading import Sources
+from ..display.cells import Prose
+from ..display.sections import Figure, Section
+from ..display.tables import Column, Table
+from ..drawing.style import COLORS, DASHED, drawing_on, literal, on_panels, panels
+from ..errors import InputError, warn
 from ..execution import Arrays, Runner
-from ..fitting.analysis import Analysis, warn
-from ..frozen import Frozen
-from ..probes.base import Data, DataSet, fingerprint
+from ..fitting.analysis import Analysis
+from ..fitting.configuration import Configuration
+from ..fitting.hypotheses import LCDM, ModelLike, in_words
+from ..probes.base import Data, DataSet
+from ..probes.supernovae import STEP_Z
+from .base import ONLY_COMPARES, Study, command
 from .comparison import Comparison
-from .rivals import REFERENCE, Rival, Rivals, fitted_to, gain_in_words, rivals
+from .model_fit import gain_in_words
 
 if TYPE_CHECKING:
-    from astropy.table import Table
+    from astropy.table import Table as AstropyTable
+    from matplotlib.axes import Axes
 
 FREED = {"mag_step": Uniform(-0.5, 0.5), "epsilon": Uniform(-0.5, 0.5), "omega_k": Uniform(-0.3, 0.3)}
-NEARBY = SHARED["step_z"].fiducial
+NEARBY = STEP_Z.fiducial
 MOST_TRACERS = 20  # a set with more redshifts and no names for them is only left out whole
+LEAST_GAIN = 4.0  # a smaller fall in chi^2 is no finding
 RESTS = 0.4  # a finding rests on what takes away this share of it
 AS_GIVEN = "as given"
+COLUMNS = (
+    Column("change", "change"),
+    Column(None, "group"),
+    Column("Delta chi^2", "delta_chi2", "+z.1f"),
+    Column("Wilks's sigma", "sigma", ".1f"),
+    Column("ln B", "ln_bayes", "+z.1f"),
+)
 
 
 @dataclass(frozen=True)
 class Variation:
-    """`cut` is the place of one data set, and what to select of it; with no selection, it is left out."""
+    """`cut` is the place of one data set, and what to select of it; with no selection, the set is left out."""
 
     name: str
     group: str
@@ -44,72 +59,25 @@ class Variation:
         if self.cut is None:
             return data
         place, selection = self.cut
-        return (*data[:place], *([data[place].select(**selection)] if selection else []), *data[place + 1 :])
+        kept = [data[place].select(**selection)] if selection else []
+        return (*data[:place], *kept, *data[place + 1 :])
 
 
 class Row(NamedTuple):
-    """LCDM is fitted anew, in the same way, for each."""
+    """The comparison under one variation, for which LCDM is fitted anew in the same way."""
 
     group: str
     delta_chi2: float
-    sigma: float  # Wilks's; NaN where that does not apply
-    ln_bayes: float  # ln Z(LCDM) - ln Z
-
-
-def _tracers(one: DataSet) -> list[str]:
-    if "kind" not in one.columns or not one.reach:
-        return []
-    words = one.columns["tracer"].tolist() if "tracer" in one.columns else [f"{z:.4f}" for z in one.z]
-    return list(dict.fromkeys(words)) if 1 < len(set(words)) <= MOST_TRACERS else []
-
-
-def _variations(data: Data, analysis: Analysis) -> Iterator[Variation]:
-    yield Variation(AS_GIVEN, "")
-    for place, one in enumerate(data):
-        if any(other.reach for other in data if other is not one):
-            yield Variation(f"without {one.name}", "data sets", (place, {}))
-    for place, one in enumerate(data):
-        for word in _tracers(one):
-            yield Variation(f"{one.name} without {word}", "parts of them", (place, {"without": word}))
-        if "mag_step" in one.needs and one.z.min() < NEARBY < one.z.max():
-            yield Variation(f"{one.name} without z < {NEARBY:g}", "parts of them", (place, {"z_min": NEARBY}))
-    known = analysis.parameters(data)
-    for name, prior in FREED.items():
-        if name in known and name not in analysis.priors:
-            yield Variation(f"{name} free", "freed", priors={name: prior})
-    if amplitude := analysis.settings.get("amplitude"):
-        for kernel in (name for name in ("se", "matern52") if name != analysis.settings["kernel"]):
-            yield Variation(f"kernel {kernel}", "the prior", settings={"kernel": kernel})
-        for name, ends in (("amplitude", amplitude), ("length", analysis.settings["length"])):
-            for factor in (0.5, 2) if name == "amplitude" else (2,):
-                yield Variation(
-                    f"{name} x {factor}", "the prior", settings={name: (factor * ends[0], factor * ends[1])}
-                )
-    own = {name: analysis.priors.get(name, prior) for name, prior in known.items() if name not in (*SHARED, "omega_m")}
-    if wider := {name: _doubled(name, prior) for name, prior in own.items() if isinstance(prior, Uniform)}:
-        yield Variation("priors twice as wide", "the prior", priors=wider)
-
-
-def _doubled(name: str, prior: Uniform) -> Uniform:
-    half, (lowest, highest) = (prior.high - prior.low) / 2, parameter(name).limits
-    return Uniform(max(prior.low - half, lowest), min(prior.high + half, highest))
-
-
-def _fit(data: Data, analyses: Rivals, seed: int, variation: Variation) -> Arrays:
-    data, posteriors = variation.data(data), {}
-    for name, analysis in analyses.items():
-        engine = analysis.engine if name == REFERENCE else replace(analysis.engine, **variation.settings)
-        varied = replace(analysis, engine=engine, priors={**analysis.priors, **variation.priors})
-        posteriors[name] = varied.concerning(data).for_mocks()(data, seed)
-    fit = list(Comparison.of(posteriors).models.values())[1]
-    numbers = [fit.delta_chi2, np.nan if fit.sigma is None else fit.sigma, fit.ln_bayes.value]
-    return {"numbers": np.array(numbers), "warnings": np.array(fit.posterior.warnings, dtype=str)}
+    sigma: float  # from Wilks's theorem; NaN where that does not apply
+    ln_bayes: float  # ln Z(LCDM) - ln Z; NaN if a fit has not converged
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Robustness(Frozen, Study):
+class Robustness(Study):
+    """Index it by what was changed, to get that `Row`. The first is "as given"."""
+
     model: str
-    rows: Mapping[str, Row]  # by what was changed; the first is "as given"
+    rows: Mapping[str, Row]
     assumptions: tuple[str, ...]
     warnings: tuple[str, ...]
 
@@ -121,79 +89,191 @@ class Robustness(Frozen, Study):
     @property
     def rests_on(self) -> list[str]:
         """The changes that take away much of the fall in chi^2, the most harmful first."""
-        left = {name: row.delta_chi2 / self[AS_GIVEN].delta_chi2 for name, row in self.rows.items() if self._found}
-        return sorted((name for name, share in left.items() if share < 1 - RESTS), key=left.__getitem__)
-
-    @property
-    def _found(self) -> bool:
-        return self[AS_GIVEN].delta_chi2 < -4
+        if not self._has_a_preference:
+            return []
+        share_left = {name: row.delta_chi2 / self[AS_GIVEN].delta_chi2 for name, row in self.rows.items()}
+        return sorted((name for name, share in share_left.items() if share < 1 - RESTS), key=share_left.__getitem__)
 
     @property
     def finding(self) -> str:
         start = f"With all as given, {gain_in_words(self.model, self[AS_GIVEN].delta_chi2)}."
-        if not self._found:
+        if not self._has_a_preference:
             return f"{start} That is too little to be a finding."
-        if harmful := [f"{name} ({-self[name].delta_chi2:z.1f} is left)" for name in self.rests_on]:
-            return f"{start} It rests on what these changes undo, each by over {RESTS:.0%}: {'; '.join(harmful)}."
-        return f"{start} No single change takes away {RESTS:.0%} of that."
+        if not self.rests_on:
+            return f"{start} No single change takes away {RESTS:.0%} of that."
+        harmful = "; ".join(f"{name} ({-self[name].delta_chi2:z.1f} is left)" for name in self.rests_on)
+        return f"{start} It rests on what these changes undo, each by over {RESTS:.0%}: {harmful}."
 
     @property
     def premises(self) -> list[str]:
         return ["One thing changes at a time, and LCDM is fitted anew each time.", *self.assumptions]
 
-    def to_table(self) -> "Table":
-        from astropy.table import Table
+    def table(self, name: str = "robustness") -> Table:
+        return Table(COLUMNS, [(Prose(change), *row) for change, row in self.rows.items()], name)
 
-        return Table(rows=[(name, *row) for name, row in self.rows.items()], names=("change", *Row._fields))
+    def to_table(self) -> "AstropyTable":
+        return self.table().to_astropy()
 
-    def grid(self) -> Grid:
-        rows = [
-            (
-                name,
-                f"{row.delta_chi2:+z.1f}",
-                "" if np.isnan(row.sigma) else f"{row.sigma:.1f}",
-                f"{row.ln_bayes:+z.1f}",
-            )
-            for name, row in self.rows.items()
-        ]
-        return Grid(("change", "Delta chi^2", "Wilks's sigma", "ln B"), rows)
+    def sections(self) -> list[Section]:
+        remarks = ["A positive ln B favours LCDM.", *self.assumptions, *(f"Warning: {text}" for text in self.warnings)]
+        return [Section(f"The robustness of {self.model}", [self.table(), *remarks])]
 
-    def tables(self) -> list[Section]:
-        notes = ["A positive ln B favours LCDM.", *self.assumptions, *(f"Warning: {text}" for text in self.warnings)]
-        return [Section(f"The robustness of {self.model}", [self.grid(), *notes])]
+    def figure(self, name: str = "robustness") -> Figure:
+        caption = (
+            f"The fit of {in_words(self.model)} against LCDM as one thing changes. Its gain rests on those in orange."
+        )
+        return Figure(name, caption, on_panels(partial(plot_robustness, self), 1, 2, height=_height(self)))
+
+    def figures(self) -> list[Figure]:
+        return [self.figure()]
+
+    def document(self) -> dict[str, Any]:
+        return {"model": self.model, "rests_on": self.rests_on, "rows": self.rows, "warnings": self.warnings}
+
+    @property
+    def _has_a_preference(self) -> bool:
+        return self[AS_GIVEN].delta_chi2 < -LEAST_GAIN
 
 
+def _height(of: Robustness) -> float:
+    """In inches, enough for its rows."""
+    return 0.8 + 0.17 * len(of.rows)
+
+
+def plot_robustness(of: Robustness, ax: "Sequence[Axes] | None" = None) -> "Sequence[Axes]":
+    """On two axes: the change in chi^2 and ln B, for each variation."""
+    rows = list(of.rows.values())
+    places = np.arange(len(rows))
+    colors = [COLORS[1] if name in of.rests_on else COLORS[0] for name in of.rows]
+    new_groups = [place for place in places[1:] if rows[place].group != rows[place - 1].group]
+    with drawing_on(panels(1, 2, height=_height(of))[1] if ax is None else ax, 1, 2) as axes:
+        for panel, column, label in zip(axes, ("delta_chi2", "ln_bayes"), (r"$\Delta\chi^2$", r"$\ln B$"), strict=True):
+            values = [getattr(row, column) for row in rows]
+            panel.axvline(values[0], color="0.6", linewidth=0.8)
+            panel.axvline(0, **DASHED)
+            panel.scatter(values, places, 14, colors, zorder=3)
+            for place in new_groups:
+                panel.axhline(place - 0.5, color="0.85", linewidth=0.6)
+            panel.set_yticks(places, [literal(name) if panel is axes[0] else "" for name in of.rows], fontsize="small")
+            panel.set(xlabel=label, ylim=(len(rows) - 0.5, -0.5))
+        return axes
+
+
+@command("robustness", parallel=True, without=ONLY_COMPARES)
 def robustness(
     data: Sources,
-    model: Rival | Rivals = "gp:w_de",
+    model: ModelLike = "gp:w_de",
     recipe: str = "calibrated",
     seed: int = 0,
     *,
     runner: Runner | Executor | None = None,
     **options: Any,
 ) -> Robustness:
-    """Compare one model or free function with LCDM again and again, with one thing changed each time."""
-    sets = gather(data)
-    analyses = fitted_to(model if isinstance(model, Mapping) else rivals(model, recipe, **options), sets)
-    if len(analyses) != 2 or len({one.name for one in sets}) < len(sets):
+    """Show what a preference over LCDM rests on, by leaving out data and changing choices one at a time.
+
+    Parameters
+    ----------
+    data : str, path, data set, or a list of those
+    model : str or Model
+        The model or free function that is compared with LCDM.
+    recipe : {"calibrated", "dm-eos"}
+    seed : int
+    runner : Runner or Executor, optional
+    **options
+        Priors and settings, as for `compare`.
+
+    Returns
+    -------
+    Robustness
+        Index it by a change for `delta_chi2`, `sigma` and `ln_bayes`. `rests_on` lists the changes that matter.
+
+    Examples
+    --------
+    >>> changes = ds.robustness(["desi-dr1", "bbn"], "wcdm").rests_on
+    """
+    configuration = Configuration.to_compare(data, seed, {"recipe": recipe, **options}, model)
+    sets = configuration.data
+    if len(configuration.alternatives) != 1 or len({one.name for one in sets}) < len(sets):
         raise InputError("Robustness needs one model other than LCDM, and data sets with different names.")
-    name, analysis = list(analyses.items())[1]
-    variations = list(_variations(sets, analysis))
+    ((label, analysis),) = configuration.alternatives.items()
+    freed = list(_with_more_parameters(sets, analysis))
+    variations = [Variation(AS_GIVEN, ""), *_with_less_data(sets), *freed, *_with_other_priors(sets, analysis)]
 
-    def key() -> str:
-        return f"{fingerprint(sets)} {[one.identity() for one in analyses.values()]} {seed}"
+    results = Runner.of(runner).map(partial(_fit, configuration), variations, "changes", configuration.identity)
+    rows = {}
+    warnings: list[str] = []
+    for variation, result in zip(variations, results, strict=True):
+        rows[variation.name] = Row(variation.group, *result["numbers"].tolist())
+        warnings += [f"{variation.name}: {text}" for text in result["warnings"].tolist()]
+    warn(results[0]["warnings"].tolist())
 
-    results = Runner.of(runner).map(partial(_fit, sets, analyses, seed), variations, "changes", key)
-    found = list(zip(variations, results, strict=True))
-    warnings = tuple(f"{one.name}: {text}" for one, result in found for text in result["warnings"].tolist())
-    warn(found[0][1]["warnings"].tolist())
-    freed = ", ".join(
-        f"{name} {prior}" for one in variations if one.group == "freed" for name, prior in one.priors.items()
-    )
-    told = [
-        *(f"Prior: {key} = {prior}" for key, prior in analysis.priors.items()),
-        *([f"Freed: {freed}."] if freed else []),
-    ]
-    return Robustness(
-        name, {one.name: Row(one.group, *result["numbers"].tolist()) for one, result in found}, tuple(told), warnings
-    )
+    assumptions = [f"Prior: {name} = {prior}" for name, prior in configuration.priors.items()]
+    if freed:
+        ranges = ", ".join(f"{key} {prior}" for variation in freed for key, prior in variation.priors.items())
+        assumptions.append(f"Freed: {ranges}.")
+    return Robustness(label, rows, tuple(assumptions), tuple(warnings), provenance=configuration.provenance())
+
+
+def _with_less_data(data: Data) -> Iterator[Variation]:
+    for place, one in enumerate(data):
+        if any(other.z_max for other in data if other is not one):
+            yield Variation(f"without {one.name}", "data sets", (place, {}))
+    for place, one in enumerate(data):
+        for tracer in _tracers(one):
+            yield Variation(f"{one.name} without {tracer}", "parts of them", (place, {"without": tracer}))
+        if one.probe == "sn" and one.z.min() < NEARBY < one.z.max():
+            yield Variation(f"{one.name} without z < {NEARBY:g}", "parts of them", (place, {"z_min": NEARBY}))
+
+
+def _tracers(one: DataSet) -> list[str]:
+    """The words that name each part of a set of BAO or growth rates: its tracers, or else its redshifts."""
+    if "kind" not in one.columns or not one.z_max:
+        return []
+    words = one.columns["tracer"].tolist() if "tracer" in one.columns else [f"{z:.4f}" for z in one.z]
+    return list(dict.fromkeys(words)) if 1 < len(set(words)) <= MOST_TRACERS else []
+
+
+def _with_more_parameters(data: Data, analysis: Analysis) -> Iterator[Variation]:
+    independent = analysis.available(data).independent
+    names_of_users = {parameter.name for key, parameter in independent.items() if key not in PARAMETERS}
+    for key, prior in FREED.items():
+        if key in independent and key not in analysis.priors:
+            name = independent[key].full_name if key in names_of_users else key
+            yield Variation(f"{name} free", "freed", priors={key: prior})
+
+
+def _with_other_priors(data: Data, analysis: Analysis) -> Iterator[Variation]:
+    settings = analysis.settings
+    if analysis.method == "gp":
+        for kernel in ("se", "matern52"):
+            if kernel != settings["kernel"]:
+                yield Variation(f"kernel {kernel}", "the prior", settings={"kernel": kernel})
+        for name, factor in (("amplitude", 0.5), ("amplitude", 2), ("length", 2)):
+            low, high = settings[name]
+            yield Variation(f"{name} x {factor}", "the prior", settings={name: (factor * low, factor * high)})
+    parameters = analysis.parameters(data)
+    wider = {
+        key: _twice_as_wide(parameters.definitions[key], prior)
+        for key, prior in parameters.priors.items()
+        if isinstance(prior, Uniform) and (key not in PARAMETERS or key == "w_de")  # those that LCDM does not share
+    }
+    if wider:
+        yield Variation("priors twice as wide", "the prior", priors=wider)
+
+
+def _twice_as_wide(parameter: Parameter, prior: Uniform) -> Uniform:
+    half = (prior.high - prior.low) / 2
+    lowest, highest = parameter.limits
+    return Uniform(max(prior.low - half, lowest), min(prior.high + half, highest))
+
+
+def _fit(configuration: Configuration, variation: Variation) -> Arrays:
+    data = variation.data(configuration.data)
+    posteriors = {}
+    for label, analysis in configuration.compared.items():
+        engine = analysis.engine if label == LCDM else replace(analysis.engine, **variation.settings)
+        varied = replace(analysis, engine=engine, priors={**analysis.priors, **variation.priors})
+        posteriors[label] = varied.with_usable_priors(data).for_mocks().fit(data, configuration.seed)
+    (fit,) = Comparison.of(posteriors).alternatives
+    numbers = [fit.delta_chi2, np.nan if fit.sigma is None else fit.sigma, fit.ln_bayes.value]
+    return {"numbers": np.array(numbers), "warnings": np.array(fit.posterior.warnings, dtype=str)}

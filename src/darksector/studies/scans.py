@@ -1,35 +1,42 @@
 """One quantity, as one choice in the analysis is varied."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.linalg import block_diag
 
 from ..cosmology.background import redshift_grid
+from ..cosmology.models import Model
 from ..cosmology.parameters import ASSUMED
 from ..cosmology.priors import Uniform
 from ..cosmology.quantities import Quantity, QuantityLike, quantity
 from ..data.loading import Sources, gather, load
-from ..display import Grid, Section, Study
-from ..errors import InputError, count
+from ..display.cells import with_error
+from ..display.sections import Figure, Section
+from ..display.tables import Column, Table
+from ..drawing import style
+from ..errors import InputError, count, warn
 from ..execution import Arrays, Runner
-from ..fitting.analysis import Analysis, warn
+from ..fitting.configuration import Configuration
+from ..fitting.hypotheses import ModelLike
 from ..limits import MAX_SCAN
 from ..numerics.arrays import Array
-from ..probes.base import Data, fingerprint, reach
+from ..numerics.estimate import Estimate
+from ..probes.base import Data, highest_redshift
 from ..published.recipes.conversion import UNCALIBRATED
-from ..results.band import Band, stacked, with_error
-from ..results.places import Places
+from ..results.band import Band, stacked
+from ..results.bins import RedshiftsOrBins
 from ..results.posterior import Posterior
-from .targets import identity
+from .base import Study
+from .quantities import identity
 
 if TYPE_CHECKING:
-    from astropy.table import Table
+    from astropy.table import Table as AstropyTable
+    from matplotlib.axes import Axes
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,83 +51,100 @@ class Scan(Study):
 
     question = "How much does the result depend on one choice?"
 
-    def to_table(self, at: bool = False) -> "Table":
+    def to_table(self, at: bool = False) -> "AstropyTable":
         """Every band, or with `at` every value at the one redshift."""
-        return stacked(
-            self.over,
-            zip(self.values, (band.to_table(cov=False) for band in (self.at if at else self.bands)), strict=True),
-        )
+        tables = [band.to_table(cov=False) for band in (self.at if at else self.bands)]
+        return stacked(self.over, zip(self.values, tables, strict=True))
 
     @property
     def finding(self) -> str:
-        value, sigma = np.array([(one.value[0], one.sigma[0]) for one in self.at]).T
-        low, high, first = int(np.argmin(value)), int(np.argmax(value)), self.at[0]
-        ends = (f"{with_error(value[i], sigma[i])} with {self.over} = {self.values[i]}" for i in (low, high))
-        spread = f", a change of {np.ptp(value) / np.median(sigma):.1f} times its usual error" if sigma.all() else ""
-        return f"{first.name} at z = {first.z[0]:g} goes from {' to '.join(ends)}{spread}."
+        value = np.array([point.value[0] for point in self.at])
+        sigma = np.array([point.sigma[0] for point in self.at])
+        lowest, highest = (
+            f"{with_error(value[i], sigma[i])} with {self.over} = {self.values[i]}"
+            for i in (int(value.argmin()), int(value.argmax()))
+        )
+        change = f", a change of {np.ptp(value) / np.median(sigma):.1f} times its usual error" if sigma.all() else ""
+        return f"{self._name} at z = {self._z:g} goes from {lowest} to {highest}{change}."
 
     @property
     def premises(self) -> list[str]:
-        assumed = [f"{key} = {text}" for key, text in self.at[0].assumed.items() if key != self.over]
-        return [*([f"{self.at[0].name} assumes {', '.join(assumed)}."] if assumed else []), *self.notes]
+        assumed = ", ".join(f"{name} = {text}" for name, text in self.at[0].assumed.items() if name != self.over)
+        return [f"{self._name} assumes {assumed}.", *self.notes] if assumed else list(self.notes)
 
-    def tables(self) -> list[Section]:
+    def sections(self) -> list[Section]:
+        columns = [
+            Column(self.over),
+            Column(f"{self._name}({self._z:g})"),
+            Column("deviation", spec="+z.1f"),
+            Column("largest", spec="+z.1f"),
+            Column("at z", spec=".2f"),
+        ]
         rows = []
         for value, band, point in zip(self.values, self.bands, self.at, strict=True):
-            largest = f"{band.deviation[band.peak]:+z.1f}", f"{band.z[band.peak]:.2f}"
-            rows.append((value, with_error(point.value[0], point.sigma[0]), f"{point.deviation[0]:+z.1f}", *largest))
-        name, z = self.at[0].name, self.at[0].z[0]
-        grid = Grid((self.over, f"{name}({z:g})", "deviation", "largest", "at z"), rows)
-        return [
-            Section(f"{name} over {self.over}", [grid, "Deviations are from LCDM, in local sigma.", *self.premises])
-        ]
+            estimate = Estimate(point.value[0], point.sigma[0])
+            rows.append((value, estimate, point.deviation[0], band.deviation[band.peak], band.z[band.peak]))
+        remarks = ["Deviations are from LCDM, in local sigma.", *self.premises]
+        return [Section(f"{self._name} over {self.over}", [Table(columns, rows), *remarks])]
+
+    def figures(self) -> Iterator[Figure]:
+        caption = f"{self._name} at z = {self._z:g}, with its 68% interval. LCDM is dashed."
+        yield Figure("whiskers", caption, style.on_panels(partial(plot_whiskers, self)))
+        caption = f"The local deviation of {self._name} from LCDM. One and two sigma are shaded."
+        yield Figure("deviations", caption, style.on_panels(partial(plot_deviations, self)))
+
+    def attachments(self) -> dict[str, Any]:
+        return {"scan.ecsv": self.to_table(), "whiskers.ecsv": self.to_table(at=True)}
+
+    def document(self) -> dict[str, Any]:
+        return {
+            "over": self.over,
+            "values": self.values,
+            "notes": self.notes,
+            "at": [band.document() for band in self.at],
+            "bands": [band.document() for band in self.bands],
+        }
+
+    @property
+    def _name(self) -> str:
+        return self.at[0].name
+
+    @property
+    def _z(self) -> float:
+        return float(self.at[0].z[0])
 
 
-@dataclass(frozen=True, repr=False)
-class _Step:
-    analysis: Analysis
-    data: Data | None  # None for the data that the whole scan shares
-
-    def __repr__(self) -> str:
-        return f"{self.analysis.identity()} {self.data and fingerprint(self.data)}"
-
-
-def _notes(recipe: str, doubts: Iterable[str]) -> list[str]:
-    return [*([] if recipe == "calibrated" else [UNCALIBRATED]), *(f"Warning: {text}" for text in doubts)]
-
-
-def _bands(of: Quantity, grids: Sequence[Array], shared: Data, seed: int, runner: Runner, step: _Step) -> Arrays:
-    """The columns of a band on each grid, end to end."""
-    posterior = step.analysis(step.data or shared, seed, runner)
-    bands = [posterior.quiet_bands([of], Places(z))[0] for z in grids]
-    doubts = [*posterior.warnings, *filter(None, (band.doubt for band in bands))]
-    words = {"assumed": list(bands[0].assumed.items()), "doubts": doubts}
-    names = [name for name, column in vars(bands[0]).items() if isinstance(column, np.ndarray)]
-    columns = {name: np.concatenate([getattr(band, name) for band in bands]) for name in names}
-    columns["cov"] = block_diag(*(band.cov for band in bands))
-    return columns | {name: np.array(texts, dtype=str) for name, texts in words.items()}
+def plot_whiskers(scan: Scan, ax: "Axes | None" = None) -> "Axes":
+    """The 68% interval at the scan's chosen redshift, for each of its values."""
+    rows = np.arange(len(scan.values))
+    labelled = slice(None, None, 1 + len(rows) // 20)
+    first = scan.at[0]
+    value, low, high, lcdm = np.array([(one.value, one.lo68, one.hi68, one.lcdm) for one in scan.at])[..., 0].T
+    with style.drawing(ax) as ax:
+        errors = [value - low, high - value]
+        ax.errorbar(value, rows, xerr=errors, fmt="o", color=style.COLORS[0], markersize=3.5, capsize=2)
+        ax.plot(np.repeat(lcdm, 2), np.repeat(rows, 2) + np.tile([-0.5, 0.5], len(rows)), **style.DASHED)
+        ax.set_yticks(rows[labelled], [style.literal(text) for text in scan.values[labelled]])
+        ax.set(ylabel=style.parameter_label(scan.over), ylim=(-0.5, len(rows) - 0.5))
+        ax.set_xlabel(f"{style.axis_label(first.name, first.unit)} at $z = {first.z[0]:g}$")
+        return ax
 
 
-def _label(over: str, value: Any) -> str:
-    if isinstance(value, Uniform):
-        return str(value)
-    if over == "data":
-        return " ".join(one.label for one in value)
-    return " ± ".join(f"{part:g}" if isinstance(part, float) else str(part) for part in np.ravel(value).tolist())
+def plot_deviations(scan: Scan, ax: "Axes | None" = None) -> "Axes":
+    """The local deviation from LCDM along z, for each of a scan's values."""
+    from matplotlib import colormaps
 
-
-def _reread(
-    posterior: Posterior,
-    over: str,
-    values: list[Any],
-    of: Quantity,
-    z: ArrayLike | None,
-    at: float,
-    assumed: dict[str, Any],
-) -> Scan:
-    bands, points = ([posterior.band(of, grid, **assumed | {over: value}) for value in values] for grid in (z, at))
-    notes = _notes(posterior.settings["recipe"], posterior.warnings)
-    return Scan(over, [_label(over, value) for value in values], bands, points, notes)
+    number = len(scan.bands)
+    colors = colormaps["viridis"](np.linspace(0, 0.9, number)) if number > len(style.COLORS) else style.COLORS
+    with style.drawing(ax) as ax:
+        for index, (band, value) in enumerate(zip(scan.bands, scan.values, strict=True)):
+            label = None if index % (1 + number // 13) else style.literal(value)
+            ax.plot(band.z, band.deviation, color=colors[index], linewidth=1.1, label=label)
+        style.shade_sigma_levels(ax)
+        ax.set(xlabel="$z$", ylabel=f"{style.symbol(scan.bands[0].name)} {style.FROM_LCDM}")
+        title = style.parameter_label(scan.over)
+        style.legend(ax, title=title, title_fontsize="small", fontsize="x-small", ncols=1 + number // 4)
+        return ax
 
 
 def scan(
@@ -132,59 +156,185 @@ def scan(
     at: float = 0.0,
     seed: int = 0,
     *,
+    model: ModelLike | None = None,
     runner: Runner | Executor | None = None,
     **options: Any,
 ) -> Scan:
-    """Repeat an analysis `over` a prior, an assumption, a setting or "data". Assumptions reuse one fit.
+    """Follow one quantity as a prior, an assumption, a setting, the model or the data are varied.
 
-    Over "data", each value is one or more data sets, which are added to `data` (it may then be empty).
-    Over an assumption, `data` may be a Posterior.
+    Parameters
+    ----------
+    data : str, path, data set, or a list of those; or a Posterior
+        A Posterior serves for a scan over an assumption, which needs no new fit.
+    over : str
+        The name of a prior, an assumption or a setting; or "model"; or "data".
+    values : iterable
+        Over "data", each is one or more data sets, which are added to `data`. That may then be empty.
+    which : str or callable
+        The quantity.
+    z : array, optional
+        The redshifts of its bands.
+    at : float
+        The one redshift at which the values are set side by side.
+    seed : int
+    model : str or Model, optional
+        The model or free function to fit, as for `fit`. By default it is the reconstruction that `options` describe.
+    runner : Runner or Executor, optional
+    **options
+        As for `reconstruct`.
+
+    Returns
+    -------
+    Scan
+        With `values`, and for each of them a band in `bands` and one in `at`.
+
+    Examples
+    --------
+    >>> result = ds.scan("desi-dr2", "r_d", [140, 147], "H", model="lcdm")
+    >>> table = result.to_table(at=True)
     """
-    values, of, runner = list(values), quantity(which), Runner.of(runner)
+    values = list(values)
     count(len(values), "The number of values to scan", 1, MAX_SCAN)
-    matters = over in of.assumes or (over == "omega_de" and "omega_m" in of.assumes)
-    nothing = InputError(f"{of.name} does not depend on {over}, so there is nothing to scan.")
+    wanted = quantity(which)
     if isinstance(data, Posterior):
-        if over in ASSUMED and not matters:
-            raise nothing
-        return _reread(data, over, values, of, z, at, options)
+        if model is not None:
+            raise InputError("A posterior has been fitted already. To fit a model, give the data.")
+        return _over_assumption(data, over, values, wanted, z, at, options)
+
     if over == "data":
-        shared = load(data)
         values = [gather(value) for value in values]
-        steps = [_Step(Analysis.of(**options), gather([*shared, *value])) for value in values]
-        for name, reason in steps[0].analysis.refusals(steps[0].data or ()).items():
-            if all(name in step.analysis.refusals(step.data or ()) for step in steps):
-                raise InputError(reason)
-        steps = [_Step(step.analysis.concerning(step.data or ()), step.data) for step in steps]
+        steps = _steps_over_data(load(data), values, seed, options, model)
     else:
-        shared, steps = gather(data), [_Step(Analysis.of(**options | {over: value}), None) for value in values]
-        if over in (refused := steps[0].analysis.refusals(shared)):
-            raise InputError(f"There is nothing to scan. {refused[over]}")
-        if over in ASSUMED and over not in steps[0].analysis.parameters(shared):
-            if not matters:
-                raise nothing
-            warn((posterior := steps[0].analysis(shared, seed, runner)).warnings)
-            return _reread(posterior, over, values, of, z, at, {})
-    highest = min(reach(step.data or shared) for step in steps)
-    grids = redshift_grid(np.linspace(0, highest, 101) if z is None else z), redshift_grid(at)[:1]
+        steps = _steps_over_choice(gather(data), over, values, seed, options, model)
+    first = steps[0]
+    as_given = Configuration.to_fit(first.data, seed, options, model, strict=False)
+    provenance = as_given.provenance(with_defaults=False, also=steps)
+    if over in ASSUMED and over not in first.analysis.available(first.data).independent:
+        _check_depends(wanted, over)
+        posterior = first.analysis.fit(first.data, seed, runner)
+        warn(posterior.warnings)
+        result = _over_assumption(posterior, over, values, wanted, z, at, {})
+    else:
+        result = _over_fits(steps, over, values, wanted, z, at, Runner.of(runner))
+    return replace(result, provenance=provenance)
 
-    def key() -> str:
-        return f"{[identity([of], grid) for grid in grids]} {fingerprint(shared)} {seed}"
 
+def _steps_over_data(
+    shared: Data, added: Sequence[Data], seed: int, options: Mapping[str, Any], model: ModelLike | None
+) -> list[Configuration]:
+    """A prior is refused only if no step can use it."""
+    steps = [Configuration.to_fit([shared, more], seed, options, model, strict=False) for more in added]
+    for name, reason in steps[0].unused.items():
+        if all(name in step.unused for step in steps):
+            raise InputError(reason)
+    return steps
+
+
+def _steps_over_choice(
+    data: Data, over: str, values: Sequence[Any], seed: int, options: Mapping[str, Any], model: ModelLike | None
+) -> list[Configuration]:
+    if over == "model":
+        if model is not None:
+            raise InputError("A scan over models takes them from its values. Leave out the other model.")
+        return [Configuration.to_fit(data, seed, options, value) for value in values]
+    steps = [Configuration.to_fit(data, seed, {**options, over: value}, model, strict=False) for value in values]
+    for step in steps:
+        for name, reason in step.unused.items():
+            raise InputError(f"There is nothing to scan. {reason}" if name == over else reason)
+    return steps
+
+
+def _check_depends(quantity: Quantity, assumption: str) -> None:
+    through_matter = assumption == "omega_de" and "omega_m" in quantity.assumes
+    if assumption in ASSUMED and assumption not in quantity.assumes and not through_matter:
+        raise InputError(f"{quantity.name} does not depend on {assumption}, so there is nothing to scan.")
+
+
+def _over_assumption(
+    posterior: Posterior,
+    over: str,
+    values: Sequence[Any],
+    quantity: Quantity,
+    z: ArrayLike | None,
+    at: float,
+    assumed: Mapping[str, Any],
+) -> Scan:
+    _check_depends(quantity, over)
+    bands = [posterior.band(quantity, z, **{**assumed, over: value}) for value in values]
+    points = [posterior.band(quantity, at, **{**assumed, over: value}) for value in values]
+    notes = _notes([posterior.settings["recipe"]], posterior.warnings)
+    return Scan(over, [_label(over, value) for value in values], bands, points, notes)
+
+
+@dataclass(frozen=True, repr=False)
+class _Step:
+    """One fit of a scan. Its repr keys its checkpoint."""
+
+    configuration: Configuration
+
+    def __repr__(self) -> str:
+        return self.configuration.identity()
+
+
+def _over_fits(
+    steps: Sequence[Configuration],
+    over: str,
+    values: Sequence[Any],
+    quantity: Quantity,
+    z: ArrayLike | None,
+    at: float,
+    runner: Runner,
+) -> Scan:
+    z_max = min(highest_redshift(step.data) for step in steps) or 2.0
+    grids = {"band": redshift_grid(np.linspace(0, z_max, 101) if z is None else z), "point": redshift_grid(at)[:1]}
+    task = partial(_fit_step, quantity, grids, Runner(checkpoint=runner.checkpoint))
     results = runner.map(
-        partial(_bands, of, grids, shared, seed, Runner(checkpoint=runner.checkpoint)), steps, "fits", key
+        task, list(map(_Step, steps)), "fits", lambda: str([identity([quantity], z) for z in grids.values()])
     )
-    doubts = dict.fromkeys(text for result in results for text in result.pop("doubts").tolist())
-    notes = list(dict.fromkeys(note for step in steps for note in _notes(step.analysis.recipe, doubts)))
-    assumed = [dict(result.pop("assumed").tolist()) for result in results]
-    covariances = [result.pop("cov") for result in results]
-    warn(doubts)
+    warnings = dict.fromkeys(text for result in results for text in result["warnings"].tolist())
+    warn(warnings)
+    return Scan(
+        over=over,
+        values=[_label(over, value) for value in values],
+        bands=[_unpacked(result, "band", quantity) for result in results],
+        at=[_unpacked(result, "point", quantity) for result in results],
+        notes=_notes([step.recipe for step in steps], warnings),
+    )
 
-    def band(result: Arrays, cov: Array, told: dict[str, str], part: slice) -> Band:
-        columns: dict[str, Any] = {name: column[part] for name, column in result.items()}
-        return Band(of.name, **columns, spread=cov[part, part].copy, unit=of.unit, assumed=told)
 
-    def cut(part: slice) -> list[Band]:
-        return [band(*one, part) for one in zip(results, covariances, assumed, strict=True)]
+def _fit_step(quantity: Quantity, grids: Mapping[str, Array], runner: Runner, step: _Step) -> Arrays:
+    """The band on each grid as plain arrays, named GRID.COLUMN, which a checkpoint can keep."""
+    configuration = step.configuration
+    posterior = configuration.analysis.fit(configuration.data, configuration.seed, runner)
+    warnings = list(posterior.warnings)
+    arrays: Arrays = {}
+    for grid, z in grids.items():
+        (band,) = posterior.bands_without_warning([quantity], RedshiftsOrBins(z))
+        warnings += band.warnings
+        columns = {name: column for name, column in vars(band).items() if isinstance(column, np.ndarray)}
+        columns |= {"cov": band.cov, "assumed": np.array(list(band.assumed.items()), dtype=str)}
+        arrays |= {f"{grid}.{name}": column for name, column in columns.items()}
+    return arrays | {"warnings": np.array(warnings, dtype=str)}
 
-    return Scan(over, [_label(over, value) for value in values], cut(slice(-1)), cut(slice(-1, None)), notes)
+
+def _unpacked(arrays: Arrays, grid: str, quantity: Quantity) -> Band:
+    prefix = f"{grid}."
+    columns: Any = {name.removeprefix(prefix): column for name, column in arrays.items() if name.startswith(prefix)}
+    cov = columns.pop("cov")
+    assumed = dict(columns.pop("assumed").tolist())
+    return Band(name=quantity.name, unit=quantity.unit, assumed=assumed, find_cov=cov.copy, **columns)
+
+
+def _notes(recipes: Iterable[str], warnings: Iterable[str]) -> list[str]:
+    uncalibrated = [UNCALIBRATED] if any(recipe != "calibrated" for recipe in recipes) else []
+    return [*uncalibrated, *(f"Warning: {text}" for text in warnings)]
+
+
+def _label(over: str, value: Any) -> str:
+    if over == "data":
+        return " ".join(one.label for one in value)
+    if isinstance(value, Model):
+        return value.label
+    if isinstance(value, Uniform):
+        return str(value)
+    return " ± ".join(f"{part:g}" if isinstance(part, float) else str(part) for part in np.ravel(value).tolist())

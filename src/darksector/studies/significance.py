@@ -1,4 +1,4 @@
-"""The global significance of a departure from LCDM, from LCDM mocks sent through the same pipeline."""
+"""The global significance of a departure from LCDM, from LCDM mocks that are analysed as the data are."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
@@ -13,100 +13,39 @@ from ..cosmology.background import redshift_grid
 from ..cosmology.builtin import model
 from ..cosmology.models import Model
 from ..cosmology.parameters import ASSUMED
-from ..cosmology.priors import Estimate
-from ..cosmology.quantities import Quantity, QuantityLike
-from ..data.loading import Sources, gather
-from ..display import Grid, Section, Study
-from ..errors import InputError
+from ..cosmology.quantities import Quantity
+from ..data.loading import Sources
+from ..display.cells import Prose
+from ..display.sections import Figure, Section
+from ..display.tables import Column, Table
+from ..errors import InputError, warn
 from ..execution import Arrays, Runner
-from ..fitting.analysis import Analysis, warn
-from ..frozen import Frozen
+from ..fitting.analysis import Analysis
+from ..fitting.configuration import Configuration
+from ..fitting.hypotheses import Models
 from ..numerics.arrays import Array
-from ..probes.base import Data, reach
+from ..numerics.estimate import Estimate
+from ..probes.base import highest_redshift
 from ..results.band import Band
-from ..results.places import Places
+from ..results.bins import RedshiftsOrBins
 from ..results.posterior import Posterior
-from .comparison import Fit, compare
-from .mocks import Campaign, Mock, Truth, in_lcdm
-from .ranks import LEVEL, LIMIT, Rank
-from .rivals import REFERENCE, Rival, Rivals, fitted_to, in_words, rivals
-from .targets import identity, quantities_of
+from .base import Study, by_file_name, command
+from .campaigns import Campaign, Mock
+from .comparison import comparison_of
+from .mocks import Truth, in_lcdm
+from .model_fit import model_cell
+from .p_values import LEVEL, LIMIT, EmpiricalP
+from .quantities import Quantities, identity, quantities_of
+from .statistics import Deviation, Preference, Test
 
-TOLERATED = 2.0  # the null is LCDM with omega_de within this many sigma of what is assumed by default
-
-
-@dataclass(frozen=True, eq=False)
-class Test(Frozen):
-    """A statistic that is higher the further the data are from LCDM, with its value in each LCDM mock."""
-
-    name: str
-    statistic: float
-    in_mocks: Array
-    power: Estimate | None  # given a truth, the share of its mocks that have p <= 0.05
-
-    @property
-    def rank(self) -> Rank:
-        return Rank.of(self.statistic, self.in_mocks)
-
-    @property
-    def global_p(self) -> float:
-        return self.rank.p
-
-    @property
-    def global_sigma(self) -> float:
-        return self.rank.sigma
-
-
-@dataclass(frozen=True, eq=False)
-class Deviation(Test):
-    """One quantity's distance from LCDM along the `grid`, in sigma, in the data and in each mock. It is 0 at a pole."""
-
-    grid: Array
-    observed: Array
-    mocks: Array
-
-    what = "largest local sigma"
-
-    @property
-    def local_sigma(self) -> float:
-        return self.statistic
-
-    @property
-    def z(self) -> float:
-        return float(self.grid[np.abs(self.observed).argmax()])
-
-    @property
-    def finding(self) -> str:
-        return (
-            f"{self.name} deviates by {self.local_sigma:.1f} sigma at z = {self.z:.2g}. Among {self.rank.mocks:,} LCDM "
-            f"mocks, a deviation that large at any z is {self.rank.verdict}."
-        )
-
-
-@dataclass(frozen=True, eq=False)
-class Preference(Test):
-    """A model's fall in chi^2 from LCDM's, or the log of a free function's evidence over LCDM's."""
-
-    fit: Fit
-    by_evidence: bool
-
-    @property
-    def wilks_sigma(self) -> float | None:
-        return self.fit.sigma
-
-    @property
-    def what(self) -> str:
-        return "ln evidence ratio" if self.by_evidence else "fall in chi^2"
-
-    @property
-    def finding(self) -> str:
-        among = f"Among {self.rank.mocks:,} LCDM mocks"
-        return f"{among}, so strong a preference for {in_words(self.name)} is {self.rank.verdict}."
+OMEGA_DE_WITHIN = 2.0  # the null is LCDM with omega_de within this many sigma of what is assumed by default
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Significance(Frozen, Study):
-    tests: Mapping[str, Any]  # a Preference for each model, then a Deviation for each quantity
+class Significance(Study):
+    """Index it by the name of a model, for its `Preference`, or of a quantity, for its `Deviation`."""
+
+    tests: Mapping[str, Any]  # the models first
     posterior: Posterior  # the reconstruction; with no quantity, that of the first model
     notes: tuple[str, ...]
     warnings: tuple[str, ...]  # of the test itself
@@ -118,172 +57,218 @@ class Significance(Frozen, Study):
 
     @property
     def finding(self) -> str:
-        said = [f"The data are {self.posterior.sources}.", *(test.finding for test in self.tests.values())]
-        return " ".join([*said, *(["Each p stands alone, with no allowance for the others."] if said[2:] else [])])
+        sentences = [f"The data are {self.posterior.sources}.", *(test.finding for test in self.tests.values())]
+        if len(self.tests) > 1:
+            sentences.append("Each p stands alone, with no allowance for the others.")
+        return " ".join(sentences)
 
     @property
     def premises(self) -> list[str]:
         return [*self.posterior.premises, *self.notes]
 
-    def tables(self) -> list[Section]:
+    def sections(self) -> list[Section]:
         tests = list(self.tests.values())
-        last = ["global p", "global sigma", *(["power"] if tests[0].power else [])]
+        remarks = [f"A global p is the share of {tests[0].rank.mocks:,} LCDM mocks that go as far."]
+        if any(test.rank.bound for test in tests):
+            remarks.append(LIMIT)
+        remarks += [*self.notes, *(f"Warning: {text}" for text in self.warnings)]
+        return [*self._of_models(), *self._of_quantities(), Section("Mocks", remarks), *self.posterior.describe()]
 
-        def ranked(test: Test) -> list[str]:
-            return [*test.rank.words(), *([f"{test.power.value:.2f} ± {test.power.sigma:.2f}"] if test.power else [])]
+    def figures(self) -> Iterator[Figure]:
+        for stem, test in by_file_name(self.tests).items():
+            yield test.figure(f"significance_{stem}")
 
-        sections = []
-        if preferences := [test for test in tests if isinstance(test, Preference)]:
-            wilks = ("" if test.wilks_sigma is None else f"{test.wilks_sigma:.1f}" for test in preferences)
-            rows = [
-                (t.name, t.what, f"{t.statistic:z.2f}", w, *ranked(t)) for t, w in zip(preferences, wilks, strict=True)
+    def attachments(self) -> dict[str, Any]:
+        rows = [
+            (model_cell(name) if isinstance(test, Preference) else Prose(name), Prose(test.what), test.statistic)
+            for name, test in self.tests.items()
+        ]
+        columns = [Column("test"), Column("statistic"), Column("value", spec="z.2f")]
+        files = {"posterior.npz": self.posterior, "significance.tex": _with_p(columns, rows, list(self.tests.values()))}
+        for stem, test in by_file_name(self.tests).items():
+            files |= test.attachments(f"significance_{stem}")
+        return files
+
+    def document(self) -> dict[str, Any]:
+        fit = self.posterior.document()
+        return fit | {
+            "notes": (*fit["notes"], *self.notes),
+            "warnings": (*fit["warnings"], *self.warnings),
+            "tests": {name: test.document() for name, test in self.tests.items()},
+        }
+
+    def _of_models(self) -> Iterator[Section]:
+        tests = [test for test in self.tests.values() if isinstance(test, Preference)]
+        if tests:
+            columns = [
+                Column("model"),
+                Column("statistic"),
+                Column("value", spec="z.2f"),
+                Column("Wilks's sigma", spec=".1f"),
             ]
-            sections.append(
-                Section("Against LCDM", [Grid(("model", "statistic", "value", "Wilks's sigma", *last), rows)])
-            )
-        if deviations := [test for test in tests if isinstance(test, Deviation)]:
-            rows = [(test.name, f"{test.local_sigma:.2f}", f"{test.z:.2f}", *ranked(test)) for test in deviations]
-            where = f"At any z from {deviations[0].grid.min():g} to {deviations[0].grid.max():.3g}, poles left out."
-            grid = Grid(("quantity", "local sigma", "at z", *last), rows)
-            sections.append(Section("The largest deviation from LCDM", [grid, where]))
-        method = [f"A global p is the share of {tests[0].rank.mocks:,} LCDM mocks that go as far."]
-        method += [LIMIT] if any(test.rank.bound for test in tests) else []
-        method += [*self.notes, *(f"Warning: {text}" for text in self.warnings)]
-        return [*sections, Section("Mocks", method), *self.posterior.describe()]
+            rows = [(model_cell(test.name), Prose(test.what), test.statistic, test.wilks_sigma) for test in tests]
+            yield Section("Against LCDM", [_with_p(columns, rows, tests)])
+
+    def _of_quantities(self) -> Iterator[Section]:
+        tests = [test for test in self.tests.values() if isinstance(test, Deviation)]
+        if tests:
+            columns = [Column("quantity"), Column("local sigma", spec=".2f"), Column("at z", spec=".2f")]
+            rows = [(Prose(test.name), test.local_sigma, test.z) for test in tests]
+            where = f"At any z from {tests[0].grid.min():g} to {tests[0].grid.max():.3g}, poles left out."
+            yield Section("The largest deviation from LCDM", [_with_p(columns, rows, tests), where])
 
 
-@dataclass(frozen=True)
-class Plan:
-    """What is tested: some quantities of one reconstruction, and some rivals to LCDM. `analysis` has all the priors."""
+def _with_p(columns: Sequence[Column], rows: Sequence[Sequence[Any]], tests: Sequence[Test]) -> Table:
+    """A table with a row for each test, to which its global p and any power are added."""
+    columns = [*columns, Column("global p"), Column("global sigma")]
+    rows = [(*row, *test.rank.cells()) for row, test in zip(rows, tests, strict=True)]
+    if tests[0].power:
+        columns.append(Column("power", spec=".2f"))
+        rows = [(*row, test.power) for row, test in zip(rows, tests, strict=True)]
+    return Table(columns, rows)
 
-    analysis: Analysis
-    quantities: Sequence[Quantity]
-    rivals: Rivals  # with LCDM, unless there are none
 
-    @classmethod
-    def of(
-        cls,
-        quantities: QuantityLike | Sequence[QuantityLike] | None,
-        models: Rival | Sequence[Rival] | None,
-        **options: Any,
-    ) -> "Plan":
-        """Settings are the reconstruction's; with no quantity, they are the models'."""
-        if quantities is None and models is not None:
-            if options.pop("method", "gp") != "gp":
-                raise InputError("A method is for the test of a quantity. Name one, or use a model such as nodes:w_de.")
-            return cls.of_models(rivals(models, **options))
-        analysis = Analysis.of(**options)
-        if quantities is None and analysis.recipe == "calibrated":
-            models = "gp:w_dm"
-        chosen = {} if models is None else rivals(models, analysis.recipe, **analysis.priors)
-        return cls(analysis, quantities_of("w_dm" if quantities is None else quantities), chosen)
+@command("significance", parallel=True)
+def significance(
+    data: Sources,
+    quantities: Quantities | None = None,
+    z: ArrayLike | None = None,
+    mocks: int = 1000,
+    seed: int = 0,
+    *,
+    models: Models | None = None,
+    truth: str | Model | None = None,
+    runner: Runner | Executor | None = None,
+    **options: Any,
+) -> Significance:
+    """How often LCDM favours a model as much, or deviates as far. By default it tests gp:w_dm and w_dm.
 
-    @classmethod
-    def of_models(cls, chosen: Rivals) -> "Plan":
-        if len(chosen) == 1:
+    Parameters
+    ----------
+    data : str, path, data set, or a list of those
+    quantities : str, callable, or a list of those, optional
+        Each is tested by its largest deviation from LCDM in the reconstruction.
+    z : array, optional
+        Where that deviation is looked for. By default, 30 redshifts over the data.
+    mocks : int
+        The number of mocks.
+    seed : int
+    models : str, Model, or a list of those, optional
+        Models and free functions, each tested by how much it is preferred to LCDM.
+    truth : str or Model, optional
+        With one, each test also has its power to detect it.
+    runner : Runner or Executor, optional
+    **options
+        As for `reconstruct`. With no quantity, the settings are the models'.
+
+    Returns
+    -------
+    Significance
+        Index it by a name for `statistic`, `global_p`, `global_sigma` and `power`.
+
+    Examples
+    --------
+    >>> p = ds.significance(["desi-dr2", "union3"], models="cpl", mocks=20)["cpl"].global_p
+    """
+    configuration, wanted = _configure(data, quantities, models, seed, options)
+    if z is not None and not wanted:
+        raise InputError("Redshifts are for the test of a quantity. Name one, or leave them out.")
+    analysis = replace(configuration.analysis.for_mocks(), mock=False)  # the data get as few draws as the mocks
+    job = analysis.job(configuration.data, seed, runner)
+    z = redshift_grid(np.linspace(0, highest_redshift(job.data), 30) if z is None else z)
+    alternatives = configuration.alternatives
+    measure = partial(_measure, list(alternatives.values()), wanted, z)
+    campaign = Campaign(analysis, job, partial(in_lcdm, job.detached()), measure, mocks, OMEGA_DE_WITHIN)
+
+    fits = comparison_of(configuration, runner).models if alternatives else {}
+    posterior = analysis.fit(job.data, seed, runner) if wanted else fits[next(iter(alternatives))].posterior
+    bands = posterior.bands_without_warning(wanted, RedshiftsOrBins(z))
+    _check_testable(bands, alternatives)
+
+    def key() -> str:
+        return f"{configuration.identity()} {identity(wanted, z)}"
+
+    null = campaign.run(key)
+    in_mocks = iter(null.arrays["statistics"].T)
+    powers = iter(_powers(campaign, model(truth), key) if truth else ())
+    tests: dict[str, Test] = {}
+    for name, alternative in alternatives.items():
+        statistic = alternative.statistic(configuration.data, seed)
+        by_evidence = alternative.model is None
+        tests[name] = Preference(name, statistic, next(in_mocks), next(powers, None), fits[name], by_evidence)
+    for band, along_z in zip(bands, null.arrays["deviations"].swapaxes(0, 1), strict=True):
+        observed = _deviation(band)
+        largest = float(np.abs(observed).max())
+        tests[band.name] = Deviation(band.name, largest, next(in_mocks), next(powers, None), z, observed, along_z)
+
+    warnings = (*_conflict_with_assumption(posterior, bands), *null.warnings)
+    warn((*posterior.warnings, *warnings) if wanted else warnings)
+    notes = [f"The power is the share of mocks of {model(truth)} that have p <= {LEVEL}."] if truth else []
+    notes += [*(text for band in bands for text in band.premises), *null.notes]
+    return Significance(tests, posterior, tuple(notes), warnings, provenance=configuration.provenance())
+
+
+def _configure(
+    data: Sources, quantities: Quantities | None, models: Models | None, seed: int, options: dict[str, Any]
+) -> tuple[Configuration, list[Quantity]]:
+    if quantities is None and models is not None:
+        if options.pop("method", None) not in (None, "gp"):
+            raise InputError("A method is for the test of a quantity. Name one, or use a model such as nodes:w_de.")
+        configuration = Configuration.to_compare(data, seed, options, models)
+        if not configuration.alternatives:
             raise InputError("LCDM is the null hypothesis. Name another model to test against it.")
-        return cls(list(chosen.values())[1], [], chosen)
+        return configuration, []
+    if quantities is None and options.get("recipe") in (None, "calibrated"):
+        models = "gp:w_dm"
+    wanted = quantities_of("w_dm" if quantities is None else quantities)
+    return Configuration.to_fit(data, seed, options, compared=models), wanted
 
-    def on(self, data: Data) -> "Plan":
-        """With each prior where it can act. One that can act nowhere is refused."""
-        if not self.rivals:
-            return self
-        analysis = self.analysis.concerning(data)
-        chosen = fitted_to(self.rivals, data, analysis.priors if self.quantities else ())
-        return replace(self, analysis=analysis if self.quantities else list(chosen.values())[1], rivals=chosen)
 
-    @property
-    def models(self) -> Rivals:
-        return {name: analysis for name, analysis in self.rivals.items() if name != REFERENCE}
+def _check_testable(bands: Sequence[Band], alternatives: Mapping[str, Analysis]) -> None:
+    for band in bands:
+        if band.warnings:
+            raise InputError(f"{band.warnings[0]} Test it where it is defined.")
+        if band.name in alternatives:
+            raise InputError(f"A model and a quantity are both named {band.name}. Give each its own name.")
 
 
 def _deviation(band: Band) -> Array:
     return np.where(band.pole, 0.0, band.deviation)
 
 
-def _measure(plan: Plan, z: Array, mock: Mock) -> Arrays:
+def _measure(alternatives: Sequence[Analysis], quantities: Sequence[Quantity], z: Array, mock: Mock) -> Arrays:
     """A model meets the priors that it shares with the reconstruction as this mock has them."""
     statistics = []
-    for analysis in plan.models.values():
-        priors = {name: mock.analysis.priors.get(name, prior) for name, prior in analysis.priors.items()}
+    for analysis in alternatives:
+        priors = {key: mock.analysis.priors.get(key, prior) for key, prior in analysis.priors.items()}
         statistics.append(replace(analysis, priors=priors).statistic(mock.data, mock.seed))
-    bands = mock.bands(mock.fit(), plan.quantities, Places(z)) if plan.quantities else []
+    bands = mock.bands(mock.fit(), quantities, RedshiftsOrBins(z)) if quantities else []
     deviations = np.reshape([_deviation(band) for band in bands], (len(bands), len(z)))
     return {"statistics": np.append(statistics, np.abs(deviations).max(axis=1)), "deviations": deviations}
 
 
-def _conflict(posterior: Posterior, bands: Sequence[Band]) -> Iterator[str]:
-    assumed, found = ASSUMED["omega_de"], 1 - posterior.lcdm["omega_m"] - posterior.lcdm["omega_k"]
-    used = any(band.assumed.get("omega_de") == str(assumed) for band in bands)
-    if used and abs(found - assumed.value) > TOLERATED * assumed.sigma:
+def _conflict_with_assumption(posterior: Posterior, bands: Sequence[Band]) -> Iterator[str]:
+    assumed = ASSUMED["omega_de"]
+    found = 1 - posterior.lcdm["omega_m"] - posterior.lcdm["omega_k"]
+    is_used = any(band.assumed.get("omega_de") == str(assumed) for band in bands)
+    if is_used and abs(found - assumed.value) > OMEGA_DE_WITHIN * assumed.sigma:
         yield (
             f"LCDM finds omega_de = {found:.3f} in these data, far from the assumed {assumed}. "
             "A deviation may mean no more than that."
         )
 
 
-def _powers(null: Campaign, truth: Model, purpose: Callable[[], str]) -> list[Estimate]:
+def _powers(null: Campaign, truth: Model, key: Callable[[], str]) -> list[Estimate]:
     """Mocks of the truth are ranked among those of the LCDM that fits it best, half as many of each as the test has."""
-    true, size = Truth.of(null.job.data, truth), max(null.mocks // 2, round(1 / LEVEL))
-    exact = tuple(one.replacing(value=mean) for one, mean in zip(null.job.data, true.means, strict=True))
-    job = replace(null.job, data=exact)
-    nearest = replace(null, job=job, truth=partial(in_lcdm, job.detached()), mocks=size, label="null mock")
-    signal = replace(null, truth=true, mocks=size, tolerated=np.inf, label="true mock", settled=False)
-    nulls, signals = (campaign.run(purpose).arrays["statistics"].T for campaign in (nearest, signal))
-    shares = (np.mean([Rank.of(one, n).p <= LEVEL for one in s]) for n, s in zip(nulls, signals, strict=True))
-    return [Estimate(float(share), float(np.sqrt(share * (1 - share) / size))) for share in shares]
-
-
-def significance(
-    data: Sources,
-    quantities: QuantityLike | Sequence[QuantityLike] | None = None,
-    z: ArrayLike | None = None,
-    mocks: int = 1000,
-    seed: int = 0,
-    *,
-    models: Rival | Sequence[Rival] | None = None,
-    truth: str | Model | None = None,
-    runner: Runner | Executor | None = None,
-    plan: Plan | None = None,
-    **options: Any,
-) -> Significance:
-    """How often LCDM, as fitted to these data, favours each of `models` as much, or gives each of `quantities` a
-    deviation as large anywhere in `z`. With neither, they are "gp:w_dm" and "w_dm".
-
-    Given a `truth`, each test also has its power. `options` describe the pipeline, as they would for `reconstruct`.
-    """
-    sets = gather(data)
-    plan = (plan or Plan.of(quantities, models, **options)).on(sets)
-    if z is not None and not plan.quantities:
-        raise InputError("Redshifts are for the test of a quantity. Name one, or leave them out.")
-    analysis = replace(plan.analysis.for_mocks(), mock=False)
-    job = analysis.job(sets, seed, runner)
-    z = redshift_grid(np.linspace(0, reach(job.data), 30) if z is None else z)
-    campaign = Campaign(analysis, job, partial(in_lcdm, job.detached()), partial(_measure, plan, z), mocks, TOLERATED)
-    fits = compare(sets, plan.rivals, seed=seed, runner=runner).models if plan.rivals else {}
-    posterior = analysis(job.data, seed, runner) if plan.quantities else fits[next(iter(plan.models))].posterior
-    bands = posterior.quiet_bands(plan.quantities, Places(z))
-    for doubt in filter(None, (band.doubt for band in bands)):
-        raise InputError(f"{doubt} Test it where it is defined.")
-
-    def purpose() -> str:
-        return f"significance {identity(plan.quantities, z)} {[one.identity() for one in plan.models.values()]}"
-
-    null = campaign.run(purpose)
-    in_mocks = iter(null.arrays["statistics"].T)
-    powers = iter(_powers(campaign, model(truth), purpose) if truth else ())
-    tests: dict[str, Test] = {}
-    for name, rival in plan.models.items():
-        found, free = rival.statistic(sets, seed), getattr(rival.engine, "model", None) is None
-        tests[name] = Preference(name, found, next(in_mocks), next(powers, None), fits[name], free)
-    for band, along_z in zip(bands, null.arrays["deviations"].swapaxes(0, 1), strict=True):
-        if band.name in tests:
-            raise InputError(f"A model and a quantity are both named {band.name}. Give each its own name.")
-        largest = float(np.abs(observed := _deviation(band)).max())
-        tests[band.name] = Deviation(band.name, largest, next(in_mocks), next(powers, None), z, observed, along_z)
-    doubts = (*_conflict(posterior, bands), *null.warnings)
-    warn((*posterior.warnings, *doubts) if plan.quantities else doubts)
-    power = [f"The power is the share of mocks of {model(truth)} that have p <= {LEVEL}."] if truth else []
-    return Significance(
-        tests, posterior, (*power, *(text for band in bands for text in band.premises), *null.notes), doubts
-    )
+    true = Truth.of(null.job.data, truth)
+    size = max(null.mocks // 2, round(1 / LEVEL))
+    noiseless = tuple(one.replacing(value=mean) for one, mean in zip(null.job.data, true.means, strict=True))
+    job = replace(null.job, data=noiseless)
+    of_lcdm = replace(null, job=job, truth=partial(in_lcdm, job.detached()), mocks=size, label="null mock")
+    of_truth = replace(null, truth=true, mocks=size, omega_de_within=np.inf, knows_w_de=False, label="true mock")
+    nulls, signals = (campaign.run(key).arrays["statistics"].T for campaign in (of_lcdm, of_truth))
+    powers = []
+    for in_lcdm_mocks, in_true_mocks in zip(nulls, signals, strict=True):
+        share = float(np.mean([EmpiricalP.of(one, in_lcdm_mocks).p <= LEVEL for one in in_true_mocks]))
+        powers.append(Estimate(share, float(np.sqrt(share * (1 - share) / size))))
+    return powers

@@ -63,7 +63,7 @@ def survey(
         z = _redshifts(z, density, count(size, "size", 1, MAX_ROWS), stream(seed, "redshifts", name, z, size))
     plain: DataSet
     if probe == "sn":
-        plain = Supernovae(z, 24 + 5 * np.log10(z.clip(1e-9)), 1.0, name=name).replacing(floating=False)
+        plain = Supernovae(z, 24 + 5 * np.log10(z.clip(1e-9)), 1.0, name=name).replacing(has_free_offset=False)
     elif probe == "growth":
         plain = Growth(z, np.full(len(z), 0.4), 1.0, name=name)
     elif probe == "hubble":

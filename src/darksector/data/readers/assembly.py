@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ...cosmology.quantities import HUBBLE
+from ...cosmology.parameters import HUBBLE
 from ...errors import InputError
 from ...limits import MAX_BAO_ROWS
 from ...numerics.arrays import Array, RowError

@@ -23,8 +23,8 @@ def check(data: DataSet) -> None:
         raise RowError(f"no such measurement has an error of {data.sigma[row]:.2g}. {cure}.", row)
     for form in data.forms() if data.probe != "hubble" else ():  # whose scale was checked, and whose errors are large
         gaps = form.value - form.usual
-        excess = np.abs(gaps - (np.median(gaps) if form.floating else 0)) - 3 * form.sigma
-        far = excess > (1.0 if form.floating else 0.5)
+        excess = np.abs(gaps - (np.median(gaps) if form.has_free_offset else 0)) - 3 * form.sigma
+        far = excess > (1.0 if form.has_free_offset else 0.5)
         if far.mean() > (0.2 if data.probe == "sn" else 0) or excess.max() > 10:  # supernovae may have a few outliers
             row = int(form.rows[np.argmax(excess)])
             if data.probe == "sn":

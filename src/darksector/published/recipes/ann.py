@@ -13,7 +13,8 @@ from ...cosmology.curves import Curves
 from ...cosmology.grid import fine_basis
 from ...errors import InputError, count
 from ...execution import Arrays, batches, cores, joined
-from ...inference.base import Job
+from ...inference.assembly import basic_posterior
+from ...inference.job import Job
 from ...numerics.observations import Observations
 from ...numerics.streams import stream
 from ...results.posterior import Posterior
@@ -84,6 +85,6 @@ class InteractionANN(Interaction):
         units = today if self.normalises_each_draw(job.data) else np.full_like(today, unit)
         history = Curves(basis, values / units, H0 * (units[:, 0] / unit) ** (1 if variable == "E" else -1), variable)
         pulls = converted.pulls(basis.evaluate(values.mean(axis=0, keepdims=True), np.log1p(z))[0])
-        return job.posterior(
-            history, np.ones(self.members), {}, pulls, notes=[UNCALIBRATED, f"Weight decay: {decay:g}."]
+        return basic_posterior(
+            job, history, np.ones(self.members), pulls, notes=[UNCALIBRATED, f"Weight decay: {decay:g}."]
         )

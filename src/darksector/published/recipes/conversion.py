@@ -11,8 +11,9 @@ from ...cosmology.background import C
 from ...cosmology.parameters import ASSUMED, SCALES
 from ...cosmology.priors import Normal, Priors
 from ...errors import InputError
-from ...inference.base import Engine, Job
 from ...inference.best_fit import LCDMFit
+from ...inference.engine import Engine
+from ...inference.job import Job
 from ...numerics.arrays import Array, require
 from ...numerics.covariance import Blocks, Covariance, Dense, Diagonal, Scaled, WithModes
 from ...numerics.kernels import Points
@@ -44,7 +45,7 @@ class RecipeJob(Job):
 
 def transverse_only(data: Data) -> Data:
     for one in data:
-        if not isinstance(one, Hubble | Supernovae | BAO) or one.measures:
+        if not isinstance(one, Hubble | Supernovae | BAO) or one.has_calibrators:
             raise InputError(f"The papers' recipes have no place for {one.name}. Use the default recipe.")
         if isinstance(one, BAO) and "DM_over_rs" not in one.kind:
             raise InputError(f"This recipe uses D_M / r_d alone, and {one.name} has none. Use the default recipe.")
@@ -80,8 +81,13 @@ class Published(Engine):
         return transverse_only(data)
 
     def assumes(self, data: Data) -> Priors:
-        scales = {"M_B": Normal(self.M_B, 0.0 if self.fixed_M_B else LOOSE_M_B), "r_d": Normal(149.3, 2.7)}
-        return {**{name: scales[name] for one in data for name in one.needs if name in scales}, **self.others}
+        scales = {}
+        for one in data:
+            if isinstance(one, Supernovae) and not one.moduli:
+                scales["M_B"] = Normal(self.M_B, 0.0 if self.fixed_M_B else LOOSE_M_B)
+            if one.requires.sound_horizon:
+                scales["r_d"] = Normal(149.3, 2.7)
+        return {**scales, **self.others}
 
     def prepared(self, job: Job) -> RecipeJob:
         for name, prior in job.priors.items():

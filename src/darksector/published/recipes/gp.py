@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...inference.base import Job
+from ...inference.assembly import basic_posterior
+from ...inference.job import Job
 from ...numerics.kernels import Kernel
 from ...numerics.regression import GaussianProcess
 from ...results.posterior import Posterior
@@ -38,10 +39,10 @@ class PublishedGP(Published):
         found += f", alpha = {kernel.alpha:.3g}" if self.kernel == "rq" else ""
         found += f"; ln L = {gp.ln_likelihood:.4f}."
         flat = kernel.length > 300 * np.ptp(z) or np.mean(fitted**2 / noise.variance) < 1e-3
-        return job.posterior(
+        return basic_posterior(
+            job,
             history,
             np.ones(DRAWS),
-            {},
             converted.pulls(fitted),
             notes=[UNCALIBRATED, found],
             warnings=[FLAT] if flat else [],

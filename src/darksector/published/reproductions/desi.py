@@ -1,7 +1,5 @@
 """DESI Collaboration (2025), DESI DR2 Results II, Phys. Rev. D 112, 083515, arXiv:2503.14738."""
 
-import re
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,15 +9,17 @@ import darksector as ds
 from ... import plots
 from ...cosmology.builtin import W0_WA, cpl
 from ...cosmology.priors import Value
-from ...display import Grid, Section, listed
+from ...display.cells import Maths, Prose, bound, listed, number, plus_minus, rounded, with_error, with_errors
+from ...display.sections import Figure, Section
+from ...display.tables import Table
+from ...drawing.contours import samples
+from ...drawing.figures import PLANE
+from ...drawing.style import on_panels
 from ...numerics.arrays import Array
-from ...output import products
-from ...plots.contours import samples
-from ...results.band import rounded, with_error, with_errors
-from ...studies.comparison import Fit
+from ...studies.model_fit import Fit
 from ...studies.robustness import RESTS
 from .explanations import SAMPLES, explain
-from .reproduction import Reproduction, verdict
+from .reproduction import Work, as_printed, column, verdict
 
 PRIORS = {"omega_m": ds.Uniform(0.01, 0.99), "H0": ds.Uniform(20, 100)}
 SHIFT, CHANGE = 0.25, 0.3  # agreement: of a value, in published sigma; and of a change in chi^2
@@ -70,75 +70,98 @@ MODELS: dict[str, tuple[Any, dict[str, Any]]] = {
 }
 
 
-def reproduce(work: Reproduction) -> None:
+def reproduce(work: Work) -> None:
     work.assumed.append("The published fits take DESI's priors, w0 + wa < 0 among them.")
     fits = _published(work)
     _compressed(work, fits)
-    work.folder.tell("Without a model")
+    work.add("Without a model")
     shown = {"w_de": ["w_de"], "w_dm": ["w_dm"], "xi": ["xi"]}
     results = explain(work, "cmb-desi", shown)
     work.findings += [f"{note} That is with {SAMPLES[-1]}." for note in results[SAMPLES[-1]].notes]
-    work.folder.tell("What it rests on")
+    work.add("What it rests on")
     rests = []
     for sample in SAMPLES:
         result = ds.robustness(work.load(f"desi-dr2 cmb-desi {sample}"), "gp:w_de", **work.keywords())
-        work.folder.tell(Section(f"With {sample}", [result.finding]))
-        products.robustness(result, work.folder, f"robustness_{sample}")
+        name = f"robustness_{sample}"
+        work.add(Section(f"With {sample}", [result.finding]), result.figure(name))
+        work.files |= {f"{name}.tex": result.table(), f"{name}.ecsv": result.to_table()}
         rests.append(f"with {sample}, {listed(result.rests_on, 'or') if result.rests_on else 'none'}")
     work.findings.append(f"The changes that undo over {RESTS:.0%} of a free w_de's gain are: {'; '.join(rests)}.")
 
 
-def _fit(work: Reproduction, beside: str, model: str) -> Fit:
+def _fit(work: Work, beside: str, model: str) -> Fit:
     which, priors = MODELS[model]
     return list(work.compare(f"desi-dr2 {beside}", which, **PRIORS, **priors).models.values())[-1]
 
 
-def _as_getdist(fit: Fit, name: str, one_sided: bool) -> tuple[str, float]:
-    """In words and as one number, by DESI's convention: the mean with the shortest 68% interval, or a 68% limit."""
+def _as_getdist(fit: Fit, name: str, one_sided: bool) -> tuple[Maths, float]:
+    """As a cell and as one number, by DESI's convention: the mean with the shortest 68% interval, or a 68% limit."""
     chain = samples(fit.posterior, [name])
     found = chain.getMargeStats().parWithName(name)
     mean, sigma, interval = found.mean, found.err, found.limits[0]
     above, below = interval.upper - mean, mean - interval.lower
     if one_sided:
         limit = chain.confidence(name, 0.32, upper=True)
-        return f"< {rounded(limit, sigma)}", limit
+        return bound("<", rounded(limit, sigma)), limit
     if abs(above - below) < 0.2 * sigma:
         return with_error(mean, sigma), mean
     return with_errors(mean, above, below), mean
 
 
-def _beside(fit: Fit, name: str, printed: str) -> tuple[str, str]:
-    """Our number, and the verdict."""
-    theirs, *errors = map(float, re.findall(r"-?[\d.]+", printed) or ["nan"])
+class Printed(NamedTuple):
+    """A published number: its cell, its value, and the mean of its errors if it has any."""
+
+    cell: Maths
+    value: float
+    error: float | None = None
+
+    @classmethod
+    def of(cls, text: str) -> "Printed":
+        match text.split():
+            case ["<", limit]:
+                return cls(bound("<", as_printed(limit)), float(limit))
+            case [value, "±", error]:
+                return cls(plus_minus(as_printed(value), as_printed(error)), float(value), float(error))
+            case [value, upper, lower]:
+                cell = Maths(text, f"{value}^{{{upper}}}_{{{lower}}}")
+                return cls(cell, float(value), (float(upper) - float(lower)) / 2)
+        return cls(as_printed(text), float(text))
+
+
+def _beside(fit: Fit, name: str, text: str) -> tuple[Maths | str, Maths, str]:
+    """The published number, ours, and the verdict. With no published number, there is no verdict."""
     if name == "Delta chi^2":
-        ours, value, tolerance = f"{fit.delta_chi2:.2f}", fit.delta_chi2, CHANGE
+        ours, value = number(fit.delta_chi2, ".2f"), fit.delta_chi2
     else:
-        ours, value = _as_getdist(fit, name, printed.startswith("<"))
-        tolerance = SHIFT * float(np.mean(np.abs(errors)) if errors else fit.parameters.get(name, (0, 0))[1])
-    return ours, verdict(abs(value - theirs) <= tolerance) if printed else ""
+        ours, value = _as_getdist(fit, name, one_sided=text.startswith("<"))
+    if not text:
+        return "", ours, ""
+    theirs = Printed.of(text)
+    tolerance = CHANGE if name == "Delta chi^2" else SHIFT * (theirs.error or fit.parameters[name].sigma)
+    return theirs.cell, ours, verdict(abs(value - theirs.value) <= tolerance)
 
 
-def _published(work: Reproduction) -> dict[tuple[str, str], Fit]:
-    fits, rows = {}, []
+def _published(work: Work) -> dict[tuple[str, str], Fit]:
+    fits = {}
+    rows = []
     for done, (beside, model, printed, source) in enumerate(ROWS):
         work.runner.report("published fits", done, len(ROWS))
         fits[beside, model] = fit = _fit(work, beside, model)
-        for name, theirs in printed.items():
-            ours, agrees = _beside(fit, name, theirs)
-            rows.append((f"desi-dr2 {beside}".strip(), model, name, theirs, source, ours, agrees))
+        for name, text in printed.items():
+            theirs, ours, agrees = _beside(fit, name, text)
+            rows.append((f"desi-dr2 {beside}".strip(), Prose(model), Prose(name), theirs, source, ours, agrees))
     work.runner.report("published fits", 1, 1)
-    work.folder.tell("The published fits")
+    work.add("The published fits")
     contours = {sample: fits[f"cmb-desi {sample}", "w0-wa"].posterior for sample in SAMPLES}
     contours["no supernovae"] = fits["cmb-desi", "w0-wa"].posterior
-    products.draw(
-        work.folder, "w0_wa", f"{products.PLANE} All have desi-dr2 and cmb-desi.", partial(plots.plane, contours)
-    )
+    caption = f"{PLANE} All have desi-dr2 and cmb-desi."
+    work.add(Figure("w0_wa", caption, on_panels(lambda ax: plots.plane(contours, ax=ax))))
     remarks = (
         f"Agreement is to {SHIFT:g} of the published error, or to {CHANGE:g} in chi^2. Errors and limits are at 68%.",
         "A refit is an independent one with the same compressed CMB, for data that DESI did not combine in that way.",
     )
-    header = ("data", "model", "number", "published", "by", "ours", "verdict")
-    work.table("published", "Published numbers beside ours", Grid(header, rows), *remarks)
+    columns = [column(heading) for heading in ("data", "model", "number", "published", "by", "ours", "verdict")]
+    work.add(Section("Published numbers beside ours", [Table(columns, rows, "published"), *remarks]))
     judged = [row for row in rows if row[-1]]
     differing = [f"{name} of {model} on {data}" for data, model, name, *_, last in judged if last == verdict(False)]
     exceptions = f" Those that differ are {listed(differing)}." if differing else ""
@@ -148,16 +171,11 @@ def _published(work: Reproduction) -> dict[tuple[str, str], Fit]:
     return fits
 
 
-def _compressed(work: Reproduction, fits: dict[tuple[str, str], Fit]) -> None:
-    work.folder.tell("What a compressed CMB cannot reproduce")
+def _compressed(work: Work, fits: dict[tuple[str, str], Fit]) -> None:
+    work.add("What a compressed CMB cannot reproduce")
     ours = {sample: fits[f"cmb-desi {sample}".strip(), "w0-wa"].sigma or np.nan for sample in HEADLINES}
     rows = [
-        (
-            sample or "none",
-            f"{published:.1f}",
-            f"{ours[sample]:.1f}",
-            f"{_fit(work, f'cmb {sample}', 'w0-wa').sigma:.1f}",
-        )
+        (sample or "none", published, ours[sample], _fit(work, f"cmb {sample}", "w0-wa").sigma)
         for sample, published in HEADLINES.items()
     ]
     why = (
@@ -169,8 +187,9 @@ def _compressed(work: Reproduction, fits: dict[tuple[str, str], Fit]) -> None:
         "DESI's figure for DES is from those supernovae before their recalibration, which also lowers it.",
         "The set cmb-desi is as DESI used it. The set cmb leaves the neutrino out of its third number, as it should.",
     )
-    grid = Grid(("supernovae", "DESI, full CMB", "ours, cmb-desi", "ours, cmb"), rows)
-    work.table("compressed", "The preference for w0-wa over LCDM, in Wilks's sigma", grid, *remarks)
+    columns = [column(heading, ".1f") for heading in ("supernovae", "DESI, full CMB", "ours, cmb-desi", "ours, cmb")]
+    table = Table(columns, rows, "compressed")
+    work.add(Section("The preference for w0-wa over LCDM, in Wilks's sigma", [table, *remarks]))
     each = (f"{ours[sample]:.1f} sigma with {sample or 'no supernovae'}" for sample in HEADLINES)
     theirs = listed(map(str, HEADLINES.values()))
     work.findings.append(

@@ -4,11 +4,14 @@ import numpy as np
 
 import darksector as ds
 
-from ... import plots
-from ...display import Grid, Section
-from ...results.band import with_error
+from ...display.cells import Prose, number, plus_minus, with_error
+from ...display.sections import Section
+from ...display.tables import Table
+from ...drawing import figures
+from ...studies.base import Chains
 from .explanations import explain
-from .reproduction import Claim, Panel, Reproduction, band_panel, peak, scan_panel, verdict
+from .panels import band_panel, scan_panel
+from .reproduction import Claim, Work, as_printed, column, peak, verdict
 
 HIGH, LOW = (149.3, 2.7), (137.0, 3.6)  # the two values of r_d, in Mpc
 RULERS = np.linspace(135, 153, 10)
@@ -55,7 +58,7 @@ INFERRED = (
 )
 
 
-def reproduce(work: Reproduction) -> None:
+def reproduce(work: Work) -> None:
     work.assumed += ["The paper is Abedin et al. (2025), When Dark Matter Heats Up, arXiv:2505.09470.", INFERRED]
     for done, part in enumerate(parts := (_kernel_approach, _node_approach, _calibrated, _with_cmb)):
         work.runner.report("dm-eos", done, len(parts))
@@ -72,16 +75,19 @@ def matches(printed: str, ours: float) -> bool:
     return abs(float(printed) - ours) <= max(0.02, 0.5 * 10.0 ** -len(printed.partition(".")[2]))
 
 
-def _kernel_approach(work: Reproduction) -> None:
-    work.folder.tell("The Gaussian process")
+def _kernel_approach(work: Work) -> None:
+    work.add("The Gaussian process")
     fits = {case: work.fit(case[0], recipe="dm-eos", r_d=case[1]) for case in TABLE_4}
     rows = []
     for case, printed in TABLE_4.items():
         value, sigma = fits[case].H0 or (np.nan, np.nan)
         agrees = all(map(matches, printed, (value, sigma)))
-        rows.append((_title(*case), " ± ".join(printed), f"{value:.3f} ± {sigma:.3f}", verdict(agrees)))
+        theirs = plus_minus(*map(as_printed, printed))
+        ours = plus_minus(number(value, ".3f"), number(sigma, ".3f"))
+        rows.append((Prose(_title(*case)), theirs, ours, verdict(agrees)))
     tolerance = "Agreement is to 0.02, or to the paper's rounding."
-    work.table("table_4", "Table 4: H0 in km/s/Mpc", Grid(("data", "paper", "ours", "verdict"), rows), tolerance)
+    table = Table([column(heading) for heading in ("data", "paper", "ours", "verdict")], rows, "table_4")
+    work.add(Section("Table 4: H0 in km/s/Mpc", [table, tolerance]))
 
     chronometers = {name: band_panel(fits["cc31", None], name, Z) for name in ("H", "dH")}
     work.figure("1", "H(z) and its derivative from the chronometers.", 2, chronometers)
@@ -128,8 +134,8 @@ def _kernel_approach(work: Reproduction) -> None:
     work.findings.append(f"Gaussian process: {agreed} of {len(rows)} rows of Table 4 agree, and {held} statements.")
 
 
-def _node_approach(work: Reproduction) -> None:
-    work.folder.tell("The nodes")
+def _node_approach(work: Work) -> None:
+    work.add("The nodes")
     results = {}
     for done, names in enumerate(TABLE_5):
         work.runner.report("data combinations", done, len(TABLE_5))
@@ -144,33 +150,28 @@ def _node_approach(work: Reproduction) -> None:
         ours |= {"nodes w_DM(0)": nodes.parameters["w_dm_1"], "ln B": nodes.ln_bayes}
         for (name, found), value, sigma in zip(ours.items(), printed[::2], printed[1::2], strict=True):
             agrees = abs(found.value - value) <= (2 if name == "ln B" else 0.5) * sigma
-            rows.append((names, name, f"{value:g} ± {sigma:g}", with_error(*found), verdict(agrees)))
+            theirs = plus_minus(number(value, "g"), number(sigma, "g"))
+            rows.append((names, Prose(name), theirs, with_error(*found), verdict(agrees)))
+        agrees = abs(nodes.delta_chi2 - change) <= 1
         rows.append(
-            (
-                names,
-                "Delta chi^2",
-                f"{change:g}",
-                f"{nodes.delta_chi2:.2f}",
-                verdict(abs(nodes.delta_chi2 - change) <= 1),
-            )
+            (names, Prose("Delta chi^2"), number(change, "g"), number(nodes.delta_chi2, ".2f"), verdict(agrees))
         )
     remarks = (
         "Agreement: a mean within half the paper's standard deviation, ln B within twice its error, chi^2 within 1.",
         "With both BAO and supernovae the paper's errors on h are wider than a fixed r_d allows, so its runs may have "
         "treated r_d in a way that the text does not describe.",
     )
-    work.table("table_5", "Table 5", Grid(("data", "number", "paper", "ours", "verdict"), rows), *remarks)
+    table = Table([column(heading) for heading in ("data", "number", "paper", "ours", "verdict")], rows, "table_5")
+    work.add(Section("Table 5", [table, *remarks]))
 
     z, fits = np.linspace(0, 3, 91), {names: result["nodes"].posterior for names, result in results.items()}
-    functional: dict[str, Panel] = {names: band_panel(fit, "w_dm", z, (-5, 5)) for names, fit in fits.items()}
+    functional = {names: band_panel(fit, "w_dm", z, (-5, 5)) for names, fit in fits.items()}
     work.figure("5", "The functional posterior of w_DM(z), with the best fit dotted.", 3, functional)
-    for number, start in zip("678", (0, 3, 6), strict=True):
+    for figure, start in zip("678", (0, 3, 6), strict=True):
         group = dict(list(fits.items())[start : start + 3])
         for names, fit in group.items():
-            fit.save_chains(work.folder.file(f"chains/figure_{number}_{names.replace(' ', '_')}"))
-        work.folder.figure(
-            f"figure_{number}", plots.triangle(group, shown=False), f"Figure {number}. The parameters of the nodes."
-        )
+            work.files[f"chains/figure_{figure}_{names.replace(' ', '_')}"] = Chains(fit)
+        work.add(figures.triangle(f"figure_{figure}", f"Figure {figure}. The parameters of the nodes.", group))
 
     weakest = min(result["nodes"].ln_bayes.value for result in results.values())
     claims = [
@@ -182,7 +183,7 @@ def _node_approach(work: Reproduction) -> None:
             2,
         ),
     ]
-    held, bayes = work.claims("nodes", claims), [row[-1] == verdict(True) for row in rows if row[1] == "ln B"]
+    held, bayes = work.claims("nodes", claims), [row[-1] == verdict(True) for row in rows if row[1] == Prose("ln B")]
     agreed = sum(row[-1] == verdict(True) for row in rows)
     work.findings.append(
         f"Nodes: {agreed} of {len(rows)} numbers of Table 5 agree, among them {sum(bayes)} of {len(bayes)} Bayes "
@@ -190,11 +191,11 @@ def _node_approach(work: Reproduction) -> None:
     )
 
 
-def _calibrated(work: Reproduction) -> None:
-    work.folder.tell("The same question, calibrated")
+def _calibrated(work: Work) -> None:
+    work.add("The same question, calibrated")
     full = "cc31 desi-dr2 pantheon+"
     recipe = "The calibrated recipe uses every BAO row, frees M_B and r_d, and compares each probe as it was measured."
-    work.folder.tell(
+    work.add(
         Section(
             "Is dark matter cold?", [recipe, "It assumes Omega_DE = 0.685 ± 0.03, Planck's Omega_b, and w_DE = -1."]
         )
@@ -208,9 +209,9 @@ def _calibrated(work: Reproduction) -> None:
     fixed = (
         "The published recipe fixes M_B and r_d. If their values conflict, that too counts as a deviation from LCDM."
     )
-    work.folder.tell(Section("Reading these", [fixed]))
+    work.add(Section("Reading these", [fixed]))
 
 
-def _with_cmb(work: Reproduction) -> None:
-    work.folder.tell("The same question, with the CMB")
+def _with_cmb(work: Work) -> None:
+    work.add("The same question, with the CMB")
     explain(work, "cmb", {"w_dm": ["w_dm"]})

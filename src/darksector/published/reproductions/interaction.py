@@ -6,10 +6,11 @@ import numpy as np
 
 import darksector as ds
 
-from ...display import Section
+from ...display.sections import Section
 from ...studies.scans import Scan
 from .explanations import explain
-from .reproduction import Claim, Reproduction, band_panel, peak, scan_panel
+from .panels import band_panel, scan_panel
+from .reproduction import Claim, Work, peak
 
 PLANCK, SH0ES = (67.36, 0.54), (73.04, 1.04)
 BOTH = "cc34 pantheon+"
@@ -29,25 +30,25 @@ INFERRED = (
 )
 
 
-def reproduce(work: Reproduction) -> None:
+def reproduce(work: Work) -> None:
     title = "Abedin et al. (2025), In search of an interaction in the dark sector, MNRAS 540, 2253, arXiv:2505.04336"
     work.assumed += [f"The paper is {title}.", INFERRED]
-    work.folder.tell("The Gaussian process")
+    work.add("The Gaussian process")
     work.citations.append("Wang2020")
     gp, gp_scan = _method(work, "gp", {})
     members = QUICK_MEMBERS if work.quick else 1000
-    work.folder.tell(f"The networks, {members:,} in each ensemble")
+    work.add(f"The networks, {members:,} in each ensemble")
     ann, ann_scan = _method(work, "ann", {"members": members})
-    work.folder.tell("Both methods")
+    work.add("Both methods")
     whiskers = {"Gaussian process": scan_panel(gp_scan, whiskers=True), "networks": scan_panel(ann_scan, whiskers=True)}
     work.figure("5", f"Q(0) for other values of w_DE, from {BOTH}.", 2, whiskers)
     _claims(work, gp, ann, gp_scan, ann_scan)
     _calibrated(work, gp[BOTH, SH0ES])
-    work.folder.tell("The same question, with the CMB")
+    work.add("The same question, with the CMB")
     explain(work, "cmb", {"xi": ["Q", "xi"]})
 
 
-def _method(work: Reproduction, method: str, options: dict[str, Any]) -> tuple[dict[Any, ds.Posterior], Scan]:
+def _method(work: Work, method: str, options: dict[str, Any]) -> tuple[dict[Any, ds.Posterior], Scan]:
     fits = {}
     for done, (names, H0) in enumerate(CASES):
         work.runner.report(f"{method} fits", done, len(CASES))
@@ -75,7 +76,7 @@ def _method(work: Reproduction, method: str, options: dict[str, Any]) -> tuple[d
 
 
 def _claims(
-    work: Reproduction, gp: dict[Any, ds.Posterior], ann: dict[Any, ds.Posterior], gp_scan: Scan, ann_scan: Scan
+    work: Work, gp: dict[Any, ds.Posterior], ann: dict[Any, ds.Posterior], gp_scan: Scan, ann_scan: Scan
 ) -> None:
     G, A = ({case: fit.band("Q", Z) for case, fit in fits.items()} for fits in (gp, ann))
     joint = BOTH, SH0ES
@@ -104,11 +105,11 @@ def _claims(
         f"The published recipes bear out {work.claims('interaction', claims)} of the paper's statements."
     )
     narrow = "Narrow bands need not mean more information. darksector calibrate measures how often they hold the truth."
-    work.folder.tell(Section("Reading these", [narrow]))
+    work.add(Section("Reading these", [narrow]))
 
 
-def _calibrated(work: Reproduction, published: ds.Posterior) -> None:
-    work.folder.tell("The same question, calibrated")
+def _calibrated(work: Work, published: ds.Posterior) -> None:
+    work.add("The same question, calibrated")
     kept = work.fit(BOTH, recipe="interaction", diagonal_trapezoid=False)
     fits = {
         "published": published,

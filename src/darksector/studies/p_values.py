@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import betaincinv, ndtri
 
+from ..display.cells import Maths, bound, number, plus_minus
 from ..numerics.arrays import Array
 
 LEVEL, THREE_SIGMA = 0.05, 0.0027  # p-values
@@ -17,14 +18,14 @@ def in_sigma(p: float) -> float:
 
 
 @dataclass(frozen=True)
-class Rank:
+class EmpiricalP:
     """Where an observed statistic falls among its mocks. One that is NaN counts as beyond it."""
 
     beyond: int  # mocks at least as extreme
     mocks: int
 
     @classmethod
-    def of(cls, observed: float, mocks: Array) -> "Rank":
+    def of(cls, observed: float, mocks: Array) -> "EmpiricalP":
         return cls(int(np.count_nonzero(~(mocks < observed))), len(mocks))
 
     @property
@@ -51,14 +52,14 @@ class Rank:
         """With no mock beyond the data, only `p_upper` is worth quoting."""
         return self.beyond == 0
 
-    def words(self) -> tuple[str, str]:
-        """p and sigma."""
+    def cells(self) -> tuple[Maths, Maths]:
+        """p and sigma, as a table or a sentence gives them."""
         if self.bound:
-            return f"< {self.p_upper:.2g}", f"> {in_sigma(self.p_upper):.1f}"
-        return f"{self.p:.2g} ± {self.p_error:.1g}", f"{self.sigma:.1f}"
+            return bound("<", number(self.p_upper, ".2g")), bound(">", number(in_sigma(self.p_upper), ".1f"))
+        return plus_minus(number(self.p, ".2g"), number(self.p_error, ".1g")), number(self.sigma, ".1f")
 
     def __str__(self) -> str:
-        return f"p {'' if self.bound else '= '}{self.words()[0]}"
+        return f"p {'' if self.bound else '= '}{self.cells()[0]}"
 
     @property
     def verdict(self) -> str:
@@ -69,7 +70,7 @@ class Rank:
             words = "too rare to be measured without more mocks"
         else:
             words = "common" if self.p > LEVEL else "rare enough for a hint, but not for a detection"
-        return f"{words} ({self}, {self.words()[1]} sigma)"
+        return f"{words} ({self}, {self.cells()[1]} sigma)"
 
     def summary(self) -> dict[str, float | bool]:
         return {"p_error": self.p_error, "p_upper": self.p_upper, "is_bound": self.bound, "mocks": self.mocks}

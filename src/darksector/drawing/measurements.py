@@ -6,22 +6,22 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from matplotlib.axes import Axes
 
 from ..cosmology.background import C
+from ..cosmology.parameters import HUBBLE
 from ..cosmology.priors import Normal
-from ..cosmology.quantities import HUBBLE
 from ..errors import InputError, choose
 from ..numerics.arrays import Array
 from ..numerics.weights import moments
 from ..probes.bao import OBSERVABLES
 from ..probes.supernovae import MAGNITUDES
+from ..results.posterior import Posterior
+from ..results.records import DataSummary
+from ..results.residuals import Residuals
 from .style import DASHED, LCDM, axis_label, color_at, drawing_on, legend, literal, marker_at
 
 if TYPE_CHECKING:
-    from ..results.posterior import Posterior
-    from ..results.records import Measured
-    from ..results.residuals import Residuals
+    from matplotlib.axes import Axes
 
 MOST_POINTS = 3000  # of one data set; more are thinned evenly
 MANY = 200  # points that are drawn faintly,
@@ -53,7 +53,7 @@ def scatter(posterior: Posterior, name: str, within: tuple[float, float], ax: Ax
             _error_bars(ax, one.z[rows], value[rows], sigma[rows], place, color=color, label=literal(one.label))
 
 
-def _measuring(posterior: Posterior, name: str) -> Iterator[tuple[Measured, Array, Array]]:
+def _measuring(posterior: Posterior, name: str) -> Iterator[tuple[DataSummary, Array, Array]]:
     """NaN stands for the rows that measure something else."""
     scales = {scale: prior.value for scale, prior in posterior.assumptions.items() if isinstance(prior, Normal)}
     scales |= {scale: moments(draws, posterior.weights)[0] for scale, draws in posterior.parameters.items()}
@@ -64,7 +64,7 @@ def _measuring(posterior: Posterior, name: str) -> Iterator[tuple[Measured, Arra
         elif one.probe == "hubble":
             found["D_H"] = C / one.value
         elif one.probe == "bao" and "r_d" in scales:
-            found = {target: scales["r_d"] * _over_ruler(one, target) for target in ("D_M", "D_H", "D_V")}
+            found = {target: scales["r_d"] * _over_r_d(one, target) for target in ("D_M", "D_H", "D_V")}
         elif one.probe == "sn" and name in ("mu", "D_L", "D_M"):
             grid = np.geomspace(one.z.min(), one.z.max(), 50)
             gap = one.value - np.interp(np.log(one.z), np.log(grid), posterior.band("mu", grid).value)
@@ -77,7 +77,7 @@ def _measuring(posterior: Posterior, name: str) -> Iterator[tuple[Measured, Arra
             yield one, found[name], np.abs(found[name] * relative)
 
 
-def _over_ruler(one: Measured, target: str) -> Array:
+def _over_r_d(one: DataSummary, target: str) -> Array:
     """D_M, D_H or D_V over r_d, from each row that is a power of it."""
     wanted, found = OBSERVABLES[f"{target.replace('_', '')}_over_rs"], np.full(len(one.z), np.nan)
     for kind, of in OBSERVABLES.items():
@@ -115,7 +115,7 @@ def _fitted(ax: Axes, x: Array, y: Array, place: int, label: str | None = None) 
     ax.plot(x, y, color=color_at(place), linewidth=0.9, marker=marker, markersize=9, linestyle=line, label=label)
 
 
-def _values(one: Measured, rows: Residuals, ax: Axes) -> None:
+def _values(one: DataSummary, rows: Residuals, ax: Axes) -> None:
     for place, kind, these in _by_kind(rows):
         raw = slice(None) if one.kind is None else one.kind == kind
         _error_bars(ax, one.z[raw], one.value[raw], one.sigma[raw], place, label=kind_label(kind))
@@ -126,7 +126,7 @@ def _values(one: Measured, rows: Residuals, ax: Axes) -> None:
     legend(ax)
 
 
-def _residuals(one: Measured, rows: Residuals, ax: Axes) -> None:
+def _residuals(one: DataSummary, rows: Residuals, ax: Axes) -> None:
     along_z, lcdm = bool(np.ptp(one.z)), rows.value - rows.data
     if along_z and one.probe == "sn":
         unit, words = np.ones(len(lcdm)), "mag"

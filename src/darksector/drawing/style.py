@@ -1,41 +1,27 @@
 """What all figures share. Those that darksector makes have one style; a user's own axes keep the user's."""
 
-from collections.abc import Iterator, Sequence
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import matplotlib as mpl
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.backend_bases import RendererBase
-from matplotlib.collections import PolyCollection
-from matplotlib.figure import Figure
 
-from ..cosmology.parameters import PARAMETERS
-from ..cosmology.quantities import HUBBLE, QUANTITIES
+from ..cosmology.model_parameters import SYMBOLS
+from ..cosmology.parameters import HUBBLE, PARAMETERS
+from ..cosmology.quantities import QUANTITIES
+
+if TYPE_CHECKING:  # Matplotlib is slow to import, so it waits until something is drawn
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 COLUMN = (3.5, 2.7)  # inches: one column of a journal
 # Safe for colour-blind readers.
 COLORS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6a3d9a", "#555555")
 LCDM = r"$\Lambda$CDM"
 DASHED: Any = {"color": "black", "linestyle": "--", "linewidth": 0.8}  # how LCDM is drawn
-JOURNAL: Any = {
-    "font.family": "STIXGeneral",
-    "mathtext.fontset": "stix",
-    "font.size": 10,
-    "legend.fontsize": 8,
-    "axes.titlesize": 9,
-    "axes.linewidth": 0.6,
-    "xtick.direction": "in",
-    "ytick.direction": "in",
-    "xtick.top": True,
-    "ytick.right": True,
-    "text.usetex": False,
-    "figure.autolayout": False,
-    "figure.constrained_layout.use": False,
-    "savefig.bbox": None,
-    "savefig.dpi": "figure",
-}
+FROM_LCDM = rf"from {LCDM} [$\sigma$]"
 
 
 def color_at(place: int) -> str:
@@ -47,30 +33,27 @@ def marker_at(place: int) -> str:
 
 
 def journal() -> AbstractContextManager[None]:
-    """That style, for what you add to a figure yourself."""
-    return mpl.rc_context(JOURNAL)
+    """The style of darksector's figures, for what you add to one yourself: `with plots.journal(): ...`."""
+    from matplotlib import rc_context
+
+    from .page import JOURNAL
+
+    return rc_context(JOURNAL)
 
 
-class Page(Figure):
-    """A figure in that style."""
+def panels(
+    rows: int = 1, columns: int = 1, *, height: float | None = None, shown: bool = True, **grid: Any
+) -> tuple[Figure, Any]:
+    """A figure whose panels are each one column wide, and its axes, as from `pyplot.subplots`.
 
-    def draw(self, renderer: RendererBase) -> None:
-        with journal():  # ticks are made as they are drawn
-            super().draw(renderer)
+    `height` is that of the whole figure, in inches. Only a figure that may be `shown` is known to pyplot.
+    """
+    from .page import page
 
-
-def page(size: tuple[float, float], shown: bool, layout: Any = "constrained") -> Figure:
-    """Only a figure that may be `shown` is known to pyplot."""
-    if not shown:
-        return Page(size, 200, layout=layout)
-    from matplotlib import pyplot
-
-    return pyplot.figure(figsize=size, dpi=200, layout=layout, FigureClass=Page)
-
-
-def panels(rows: int = 1, columns: int = 1, *, shown: bool = True, **grid: Any) -> tuple[Figure, Any]:
-    """A figure whose panels are each one column wide, and its axes, as from `pyplot.subplots`."""
-    figure = page((COLUMN[0] * columns, COLUMN[1] * (0.85 * rows if rows > 1 else 1)), shown)
+    width, usual_height = COLUMN
+    if rows > 1:
+        usual_height *= 0.85 * rows
+    figure = page((width * columns, height or usual_height), shown)
     with journal():
         axes = figure.subplots(rows, columns, **grid)
     for ax in figure.axes:
@@ -78,7 +61,21 @@ def panels(rows: int = 1, columns: int = 1, *, shown: bool = True, **grid: Any) 
     return figure, axes
 
 
+def on_panels(draw: Callable[[Any], object], rows: int = 1, columns: int = 1, **layout: Any) -> Callable[[], Figure]:
+    """What makes a figure for a file: `draw` is given the axes of new `panels`."""
+
+    def make() -> Figure:
+        figure, axes = panels(rows, columns, shown=False, **layout)
+        with journal():
+            draw(axes)
+        return figure
+
+    return make
+
+
 def _style_of(ax: Axes) -> AbstractContextManager[None]:
+    from .page import Page
+
     return journal() if isinstance(ax.figure, Page) else nullcontext()
 
 
@@ -118,11 +115,21 @@ def axis_label(name: str, unit: str) -> str:
 
 
 def parameter_label(name: str) -> str:
-    return _with_unit(f"${PARAMETERS[name].label}$", PARAMETERS[name].unit) if name in PARAMETERS else literal(name)
+    if name in PARAMETERS:
+        return _with_unit(f"${PARAMETERS[name].latex}$", PARAMETERS[name].unit)
+    return f"${SYMBOLS[name]}$" if name in SYMBOLS else literal(name)
+
+
+def shade_sigma_levels(ax: Axes) -> None:
+    for level in (1, 2):
+        ax.axhspan(-level, level, color="black", alpha=0.05, linewidth=0, zorder=0)
+    ax.margins(x=0, y=0.2)
 
 
 def legend(ax: Axes, **options: Any) -> None:
     """Of all that has a label, with any shading and then LCDM last."""
+    from matplotlib.collections import PolyCollection
+
     labelled = zip(*ax.get_legend_handles_labels(), strict=True)
     entries = sorted(labelled, key=lambda entry: (entry[1] == LCDM, isinstance(entry[0], PolyCollection)))
     look = {"frameon": True, "framealpha": 0.8, "edgecolor": "none", "handlelength": 1.8, "labelspacing": 0.25}

@@ -1,29 +1,27 @@
 """Parameters, two at a time. GetDist estimates their densities."""
 
-from __future__ import annotations
-
 import contextlib
 import io
 import logging
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from ..cosmology.parameters import parameter
+from ..cosmology.parameters import PARAMETERS
 from ..errors import InputError, choose
 from ..numerics.arrays import Array
 from ..numerics.weights import quantiles
+from ..results.posterior import Posterior
+from ..results.records import ParameterLabel
 from .keys import FILL, OUTLINE, Levels, Look, Result, results_on
-from .style import DASHED, LCDM, drawing, journal, legend, literal, page
+from .page import page
+from .style import DASHED, LCDM, drawing, journal, legend, literal
 
-if TYPE_CHECKING:
-    from ..results.posterior import Posterior
-
-    Posteriors = Posterior | Mapping[str, Posterior]
+Posteriors = Posterior | Mapping[str, Posterior]
 
 RESTATED = ("omega_de", "omega_b", "ombch2", "M_B")  # unless sampled, these only repeat others
 PANEL, MARGIN = 1.15, 0.65  # inches
@@ -67,16 +65,24 @@ def _labelled(posteriors: Posteriors) -> dict[str, Posterior]:
     return dict(posteriors) if isinstance(posteriors, Mapping) else {"": posteriors}
 
 
-def _label(name: str) -> str:
-    return f"${parameter(name).label}$"
+def _label_of(posteriors: Mapping[str, Posterior], name: str) -> ParameterLabel:
+    """A parameter that `measured` adds is a built-in one."""
+    first = next(iter(posteriors.values()))
+    return first.labels.get(name) or ParameterLabel.of(PARAMETERS[name])
+
+
+def _axis_label(posteriors: Mapping[str, Posterior], name: str) -> str:
+    """A full name, such as lens.alpha, says whose parameter it is."""
+    return literal(name) if "." in name else f"${_label_of(posteriors, name).latex}$"
 
 
 def _span(posteriors: Mapping[str, Posterior], name: str) -> tuple[float, float]:
     """Wide enough for every 95% contour and, if it is near, for LCDM."""
     ends = [quantiles(measured(one)[name][:, None], one.weights, (0.004, 0.996)) for one in posteriors.values()]
-    low, high, null = float(np.min(ends)), float(np.max(ends)), parameter(name).fiducial
-    if parameter(name).null and 2 * low - high < null < 2 * high - low:
-        low, high = min(low, null), max(high, null)
+    low, high = float(np.min(ends)), float(np.max(ends))
+    in_lcdm = _label_of(posteriors, name).in_lcdm
+    if in_lcdm is not None and 2 * low - high < in_lcdm < 2 * high - low:
+        low, high = min(low, in_lcdm), max(high, in_lcdm)
     return low - 0.08 * (high - low), high + 0.08 * (high - low)
 
 
@@ -92,12 +98,14 @@ def _contours(ax: Axes, chain: Any, x: str, y: str, look: Look) -> None:
             ax.contour(*grid, [height], colors=[look.color], linewidths=0.9, linestyles=OUTLINE[level])
 
 
-def _mark_lcdm(ax: Axes, x: str, y: str | None) -> None:
-    for name, line in ((x, ax.axvline), (y, ax.axhline)):
-        if name and parameter(name).null:
-            line(parameter(name).fiducial, **DASHED | {"color": "0.5", "linewidth": 0.5})
-    if y and parameter(x).null and parameter(y).null:
-        ax.plot(parameter(x).fiducial, parameter(y).fiducial, "k*", markersize=6, label=LCDM, zorder=5)
+def _mark_lcdm(ax: Axes, posteriors: Mapping[str, Posterior], x: str, y: str | None) -> None:
+    x_in_lcdm = _label_of(posteriors, x).in_lcdm
+    y_in_lcdm = _label_of(posteriors, y).in_lcdm if y else None
+    for value, line in ((x_in_lcdm, ax.axvline), (y_in_lcdm, ax.axhline)):
+        if value is not None:
+            line(value, **DASHED | {"color": "0.5", "linewidth": 0.5})
+    if x_in_lcdm is not None and y_in_lcdm is not None:
+        ax.plot(x_in_lcdm, y_in_lcdm, "k*", markersize=6, label=LCDM, zorder=5)
 
 
 def _add_key(ax: Axes, label: str, levels: Levels) -> Look:
@@ -115,8 +123,13 @@ def plane(
         for label, one in (labelled := _labelled(posteriors)).items():
             _contours(ax, samples(one, [x, y]), x, y, _add_key(ax, label, levels))
         if first:
-            _mark_lcdm(ax, x, y)
-        ax.set(xlabel=_label(x), ylabel=_label(y), xlim=_span(labelled, x), ylim=_span(labelled, y))
+            _mark_lcdm(ax, labelled, x, y)
+        ax.set(
+            xlabel=_axis_label(labelled, x),
+            ylabel=_axis_label(labelled, y),
+            xlim=_span(labelled, x),
+            ylim=_span(labelled, y),
+        )
         rises = np.cov(measured(one)[x], measured(one)[y], aweights=one.weights)[0, 1] > 0
         legend(ax, loc="upper left" if rises else "upper right")
         return ax
@@ -158,12 +171,15 @@ def triangle(
                 else:
                     density = chain.get1DDensity(x, smooth_scale_1D=0.25)  # its own choice is jagged where flat
                     ax.plot(density.x, density.P, color=look.color, linewidth=1.1)
-            _mark_lcdm(ax, x, y)
+            _mark_lcdm(ax, labelled, x, y)
             lowest, leftmost = row == len(names) - 1, bool(y) and not column
             ax.set_xticks(_ticks(*spans[column]) if lowest else [])
             ax.set_yticks(_ticks(*spans[row]) if leftmost else [])
             ax.set(xlim=spans[column], ylim=spans[row] if y else (0, 1.1))
-            ax.set(xlabel=_label(x) if lowest else "", ylabel=_label(names[row]) if leftmost else "")
+            ax.set(
+                xlabel=_axis_label(labelled, x) if lowest else "",
+                ylabel=_axis_label(labelled, names[row]) if leftmost else "",
+            )
             ax.tick_params(labelsize=8, top=False, right=False)
         if len(labelled) > 1:
             figure.legend(handles=results_on(figure.axes[0]), loc="upper right", frameon=False, fontsize=10)

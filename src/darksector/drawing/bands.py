@@ -1,9 +1,7 @@
 """A quantity along redshift."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -13,13 +11,11 @@ from ..cosmology.background import redshift_grid
 from ..cosmology.models import Model
 from ..cosmology.quantities import QUANTITIES, QuantityLike
 from ..cosmology.quantities import quantity as named
+from ..results.band import Band
+from ..results.posterior import Posterior
 from .keys import FILL, OUTLINE, THIN, Levels, Look, Result, results_on
 from .measurements import scatter
 from .style import DASHED, LCDM, axis_label, color_at, drawing, legend, literal, marker_at
-
-if TYPE_CHECKING:
-    from ..results.band import Band
-    from ..results.posterior import Posterior
 
 BEST = "best fit"
 ROUNDING = 1e-5  # a range of y that is no more than that

@@ -14,14 +14,14 @@ POINTS = 16  # of the quadrature in a bin
 MAX_BINS = 100
 
 
-class Places(NamedTuple):
+class RedshiftsOrBins(NamedTuple):
     """`z` is where the quantity is computed."""
 
     z: Array
     edges: Array | None = None
 
     @classmethod
-    def bins(cls, edges: ArrayLike) -> "Places":
+    def bins(cls, edges: ArrayLike) -> "RedshiftsOrBins":
         edges = redshift_grid(edges)
         if not 1 < len(edges) <= MAX_BINS + 1 or np.any(np.diff(edges) <= 0):
             raise InputError(f"The edges of bins must rise, and there must be from 2 to {MAX_BINS + 1} of them.")

@@ -1,5 +1,6 @@
 """Any parametric model: its posterior, best fit and evidence. The likelihood is exp(-chi^2 / 2), with no factor."""
 
+from abc import abstractmethod
 from dataclasses import dataclass, field, replace
 from typing import ClassVar, Literal
 
@@ -8,7 +9,6 @@ import numpy as np
 from ..cosmology.builtin import MODELS
 from ..cosmology.grid import NODES, Grid, fine_basis
 from ..cosmology.models import Model
-from ..cosmology.priors import Uniform
 from ..cosmology.resolution import Expansion, finer, refined, resolved
 from ..errors import InputError, count
 from ..limits import MAX_DESIGN, MAX_NODES
@@ -17,14 +17,16 @@ from ..numerics.gauss_newton import by_differences, minimise
 from ..numerics.importance import Refined
 from ..numerics.streams import stream
 from ..numerics.weights import resample
+from ..probes.base import Data
 from ..results.posterior import Posterior
-from ..results.records import Sampling
-from .base import Engine, Job, Outcome, Sample
+from .assembly import Assembly, Point
 from .best_fit import best_fit
 from .climbing import climb, search
+from .engine import Engine
+from .job import Job
 from .likelihood import grid_for
 from .nested import CITATIONS, nested
-from .whitened import Space
+from .whitened import Whitened
 
 RESOLVED = 0.02  # the mean change in chi^2 that a grid four times finer may make
 CHECKED = 300  # draws on which the grid is checked
@@ -36,7 +38,6 @@ class Sampled(Engine):
     climbing and importance sampling are in doubt, or `nested`. That run has `live` points.
     """
 
-    model: Model | None = field(default=None, kw_only=True, repr=False, metadata={"setting": False})
     sampler: Literal["auto", "nested"] = field(default="auto", kw_only=True)
     live: int = field(default=100, kw_only=True)
     draws: int = field(default=4000, kw_only=True)
@@ -51,23 +52,19 @@ class Sampled(Engine):
     def for_mocks(self) -> Engine:
         return replace(self, draws=min(self.draws, 1000))
 
-    def identity(self) -> str:
-        return f"{self!r} {self.model and self.model.identity()}"
-
-    def hypothesis(self, job: Job) -> Model:
-        assert self.model
-        return self.model
+    @abstractmethod
+    def hypothesis(self, data: Data) -> Model: ...
 
     def notes(self, job: Job) -> list[str]:
         return []
 
-    def space(self, job: Job, grid: Grid | None = None) -> Space:
-        model = self.hypothesis(job)
+    def space(self, job: Job, grid: Grid | None = None) -> Whitened:
+        model = self.hypothesis(job.data)
         grid = grid or grid_for(job.data, NODES // 2 if len(model.breaks) > 2 else NODES, model.breaks)
-        space = Space(job.likelihood_on(grid), model, job.priors)
-        if not space.names:
+        space = Whitened(job.likelihood_on(grid, model.has_moving_kinks), model, job.priors)
+        if not space.free:
             raise InputError(f"Model {model.name} has no free parameter here, so there is nothing to sample.")
-        model.check(space.values(np.outer([0, 0.5, -0.5], np.ones(len(space.names)))))
+        model.check(space.values(np.outer([0, 0.5, -0.5], np.ones(len(space.free)))))
         return space
 
     def chi2(self, job: Job) -> float:
@@ -94,46 +91,42 @@ class Sampled(Engine):
             space = self.space(job, better)
         leading = u[np.argsort(space.chi2(u) + space.prior_chi2(u))[:40]]
         best, _ = _lowest(space, leading[:4], leading, job)
-        outcome = Outcome(job, space, Sample(np.vstack([best, u]), np.append(0.0, counts)))
-        model = self.hypothesis(job)
-        start = Grid(fine_basis(model.breaks), early=space.likelihood.grid.early)
+        outcome = Assembly(job, space, np.vstack([best, u]), np.append(0.0, counts))
+        model = self.hypothesis(job.data)
+        start = Grid(fine_basis(model.breaks), required=space.likelihood.grid.required)
         shown = resolved(start, _expansion(space, np.vstack([best, checked[:30]])), 1000, 1e-5)
-        sampling = summarised(outcome, (best, None), found.ln_evidence, found.error)
-        sampling = replace(sampling, dead=dead, holds_lcdm=_holds_lcdm(space, job, best))
-        return outcome.posterior(outcome.history(shown.late), (best, None), self.notes(job), doubts, sampling)
+        sampling = outcome.sampling(Point(best), found.ln_evidence, found.error, not doubts)
+        sampling = replace(sampling, dead_points=dead, nests_lcdm=_holds_lcdm(space, job, best))
+        return outcome.posterior(outcome.history(shown.late), Point(best), self.notes(job), doubts, sampling)
 
 
-def summarised(
-    outcome: Outcome, best: tuple[Array, Array | None], ln_evidence: float, error: float, more: float = 0.0
-) -> Sampling:
-    """`more` is the effective number of parameters that a free function adds."""
-    space = outcome.space
-    priors = {name: space.priors[name] for name in space.names}
-    ranges = {name: (prior.low, prior.high) if isinstance(prior, Uniform) else None for name, prior in priors.items()}
-    idle = 0 if space.absolute else 1  # H0
-    offsets = len(space.linear) + sum(getattr(one, "floating", False) for one in space.likelihood.data)
-    freedom = len(ranges) - idle + offsets + more
-    fixed = tuple(name for name in space.given if name in space.priors and name not in ranges)
-    pulls = np.concatenate(space.pulls(*best)[0])
-    return Sampling(ln_evidence, error, ranges, outcome.chi2, None, freedom, offsets, fixed, pulls)
+@dataclass(frozen=True)
+class Parametric(Sampled):
+    model: Model = field(kw_only=True, repr=False)
+
+    def hypothesis(self, data: Data) -> Model:
+        return self.model
+
+    def identity(self) -> str:
+        return f"{self!r} {self.model.identity()}"
 
 
-def _expansion(space: Space, u: Array) -> Expansion:
+def _expansion(space: Whitened, u: Array) -> Expansion:
     values = space.values(u)
     return lambda grid: space.hypothesis.universe(grid, values).E
 
 
-def _finer(space: Space, job: Job) -> Space:
+def _finer(space: Whitened, job: Job) -> Whitened:
     grid = finer(space.likelihood.grid)
     if len(grid.late.nodes) > MAX_NODES or len(grid.late.nodes) * max(map(len, job.data)) > MAX_DESIGN:
         raise InputError(
             f"Model {space.hypothesis.name} changes too quickly with redshift to be resolved on these data. "
             "Smooth it, narrow its priors, or name any fixed jumps in `kinks`."
         )
-    return Space(job.likelihood_on(grid), space.hypothesis, job.priors)
+    return Whitened(job.likelihood_on(grid, space.hypothesis.has_moving_kinks), space.hypothesis, job.priors)
 
 
-def _better_grid(space: Space, job: Job, u: Array, strict: bool = True) -> Grid | None:
+def _better_grid(space: Whitened, job: Job, u: Array, strict: bool = True) -> Grid | None:
     """A finer grid, if the chi^2 of these points needs one. Unless `strict`, a rough chi^2 will do."""
     grid = space.likelihood.grid
     if (better := refined(grid, _expansion(space, u))) == grid:
@@ -146,7 +139,7 @@ def _better_grid(space: Space, job: Job, u: Array, strict: bool = True) -> Grid 
     return better if np.sum(error > 1 + 0.02 * (fine[both] - fine.min())) > 0.1 * len(error) else None
 
 
-def _lowest(space: Space, starts: Array, others: Array | None = None, job: Job | None = None) -> tuple[Array, float]:
+def _lowest(space: Whitened, starts: Array, others: Array | None = None, job: Job | None = None) -> tuple[Array, float]:
     """The best fit from these starts, and its chi^2.
 
     Beside a jump, a descent can profit from errors of interpolation. So where the grid is not exact, a finer
@@ -163,11 +156,11 @@ def _lowest(space: Space, starts: Array, others: Array | None = None, job: Job |
     return points[np.argmin(chi2)], float(chi2.min())
 
 
-def _holds_lcdm(space: Space, job: Job, start: Array) -> bool:
+def _holds_lcdm(space: Whitened, job: Job, start: Array) -> bool:
     """Whether some point inside the priors is LCDM's best fit, and every parameter matters there."""
     grid, best = space.likelihood.grid, job.lcdm.best
     target = np.log(MODELS["lcdm"].universe(grid, best).E)
-    own = np.array([name not in best or name == "omega_m" for name in space.names])
+    own = np.array([name not in best or name == "omega_m" for name in space.free])
     shared = {name: value for name, value in best.items() if name != "omega_m"}
 
     def gap(variables: Array, _: Array) -> Array:
@@ -177,7 +170,7 @@ def _holds_lcdm(space: Space, job: Job, start: Array) -> bool:
 
     if not own.any():
         return False
-    peaks = minimise(by_differences(gap), np.vstack([start, space.variables(best)])[:, own], iterations=40)
+    peaks = minimise(by_differences(gap), np.vstack([start, space.start_near(best)])[:, own], iterations=40)
     peak = peaks[[int(np.argmin(peaks.cost))]]
     exact = np.abs(peak.residuals).max() < 0.1 and np.abs(peak.u).max() < 3
-    return bool(exact and np.linalg.svd(peak.spread[0], compute_uv=False)[0] < 0.1)
+    return bool(exact and np.linalg.svd(peak.covariance_factor[0], compute_uv=False)[0] < 0.1)

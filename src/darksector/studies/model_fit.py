@@ -1,0 +1,197 @@
+"""One model or free function, beside LCDM fitted to the same data."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, cast
+
+import numpy as np
+from scipy.special import chdtrc
+
+from ..cosmology.builtin import MODELS
+from ..cosmology.parameters import SCALES, upright
+from ..display.cells import Cell, Joined, Maths, Prose
+from ..fitting.hypotheses import FREE_FUNCTIONS, LCDM, in_words
+from ..frozen import frozen
+from ..numerics.arrays import Array
+from ..numerics.estimate import Estimate
+from ..numerics.weights import moments
+from ..results.marginals import Marginal
+from ..results.posterior import Posterior
+from ..results.records import Sampling
+from .p_values import in_sigma
+
+JEFFREYS = ((5.0, "decisive"), (3.0, "strong"), (1.0, "moderate"))  # arXiv:2505.09470, Table 6
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Fit:
+    """One model in a comparison. docs/python.md lists what it gives."""
+
+    name: str
+    posterior: Posterior
+    lcdm: Posterior
+
+    @property
+    def sampling(self) -> Sampling:
+        return cast(Sampling, self.posterior.sampling)
+
+    @property
+    def _of_lcdm(self) -> Sampling:
+        return cast(Sampling, self.lcdm.sampling)
+
+    @property
+    def is_lcdm(self) -> bool:
+        return self.posterior is self.lcdm
+
+    @property
+    def converged(self) -> bool:
+        """Whether its fit and LCDM's have both converged, as a verdict needs."""
+        return self.sampling.converged and self._of_lcdm.converged
+
+    # Its evidence.
+
+    @property
+    def ln_evidence(self) -> Estimate:
+        return Estimate(self.sampling.ln_evidence, self.sampling.ln_evidence_error)
+
+    @property
+    def ln_bayes(self) -> Estimate:
+        """ln Z(LCDM) - ln Z. It is NaN unless both fits have converged."""
+        if not self.converged:
+            return Estimate(np.nan, np.nan)
+        if self.is_lcdm:
+            return Estimate(0.0, 0.0)
+        error = np.hypot(self._of_lcdm.ln_evidence_error, self.sampling.ln_evidence_error)
+        return Estimate(self._of_lcdm.ln_evidence - self.sampling.ln_evidence, float(error))
+
+    @property
+    def ln_bayes_by_amplitude(self) -> dict[str, float]:
+        """For a Gaussian process: ln B under each amplitude of its prior."""
+        by_amplitude = self.sampling.ln_evidence_by_amplitude if self.converged else {}
+        return {amplitude: self._of_lcdm.ln_evidence - ln_Z for amplitude, ln_Z in by_amplitude.items()}
+
+    @property
+    def strength(self) -> str:
+        """Of the evidence either way, on the Jeffreys scale; nothing if it is inconclusive."""
+        return next((words for least, words in JEFFREYS if abs(self.ln_bayes.value) >= least), "")
+
+    @property
+    def verdict(self) -> str:
+        if not self.converged:
+            unconverged = LCDM if self.sampling.converged else self.name
+            return f"no verdict on {self.name}, since the fit of {unconverged} has not converged"
+        if self.is_lcdm:
+            return "the reference"
+        if not self.strength:
+            return f"inconclusive between {self.name} and {LCDM}"
+        winner, loser = (LCDM, self.name) if self.ln_bayes.value > 0 else (self.name, LCDM)
+        return f"{self.strength} evidence for {winner} over {loser}"
+
+    # Its best fit.
+
+    @property
+    def chi2_min(self) -> float:
+        return self.sampling.chi2_min
+
+    @property
+    def delta_chi2(self) -> float:
+        return self.chi2_min - self._of_lcdm.chi2_min
+
+    @property
+    def number_of_parameters(self) -> float:
+        """Those that were fitted; for a Gaussian process, the effective number."""
+        return self.sampling.number_of_parameters or len(self.sampling.ranges)
+
+    @property
+    def sigma(self) -> float | None:
+        """The significance of the change in chi^2 by Wilks's theorem, where LCDM is nested in the model."""
+        extra_parameters = self.number_of_parameters - (self._of_lcdm.number_of_parameters or 0)
+        frees_the_rest = _sampled(self.lcdm) <= _sampled(self.posterior) | {"omega_m"}
+        has_same_data = len(self.posterior.data) == len(self.lcdm.data)  # normal priors count as data
+        if self.converged and self.sampling.nests_lcdm and frees_the_rest and has_same_data and extra_parameters > 0:
+            return wilks(self.delta_chi2, extra_parameters)
+        return None
+
+    @property
+    def aic(self) -> float:
+        return self.chi2_min + 2 * self.number_of_parameters
+
+    @property
+    def bic(self) -> float:
+        rows = sum(len(one.z) for one in self.posterior.data)
+        return self.chi2_min + self.number_of_parameters * float(np.log(rows))
+
+    @property
+    def dic(self) -> float:
+        """Twice the mean chi^2 less its minimum. An offset that was solved for adds 1 to the mean."""
+        drawn = self.posterior.weights > 0
+        mean = np.average(self.sampling.chi2[drawn], weights=self.posterior.weights[drawn])
+        return float(2 * (mean + self.sampling.offsets) - self.chi2_min)
+
+    # Its parameters.
+
+    @property
+    def parameters(self) -> Mapping[str, Estimate]:
+        """The mean and standard deviation of each."""
+        return frozen({name: Estimate(*moments(draws, self.posterior.weights)) for name, draws in self._draws.items()})
+
+    @property
+    def best_fit(self) -> Mapping[str, float]:
+        return frozen({name: float(draws[0]) for name, draws in self._draws.items()})
+
+    @cached_property
+    def marginals(self) -> Mapping[str, Marginal]:
+        return frozen({name: self._marginal(name) for name in self._draws if name in self.posterior.parameters})
+
+    def symbol(self, name: str) -> Cell:
+        """A parameter as a table shows it. A name that has no symbol stays text."""
+        latex = self.posterior.labels[name].latex
+        return name if latex == upright(name) or "." in name else Maths(name, latex)
+
+    def document(self) -> dict[str, Any]:
+        """For JSON."""
+        of_evidence = ("ln_evidence", "ln_bayes", "ln_bayes_by_amplitude", "verdict", "converged")
+        of_best_fit = ("chi2_min", "delta_chi2", "sigma", "aic", "bic", "dic")
+        of_parameters = ("parameters", "best_fit", "marginals")
+        numbers = {name: getattr(self, name) for name in (*of_evidence, *of_best_fit, *of_parameters)}
+        return numbers | {"notes": self.posterior.notes, "warnings": self.posterior.warnings}
+
+    @cached_property
+    def _draws(self) -> dict[str, Array]:
+        """The Hubble constant, and each parameter that is not fixed. Unless a model has its own h, that is H0 / 100."""
+        draws = self.posterior.parameters
+        varied = {name: values for name, values in draws.items() if np.ptp(values) != 0}
+        return {"H0": draws["H0"], "h": draws["H0"] / 100} | varied
+
+    def _marginal(self, name: str) -> Marginal:
+        marginal = Marginal.of(self._draws[name], self.posterior.weights, self.sampling.ranges.get(name))
+        if not self.sampling.converged:
+            return marginal.without_limits("unconverged")
+        if name in SCALES and not self.posterior.H0:  # any limit on it is the priors' alone
+            return marginal.without_limits("none")
+        return marginal
+
+
+def wilks(delta_chi2: float, extra_parameters: float) -> float:
+    """The significance, in sigma, of a fall in chi^2 that so many more parameters brought."""
+    fall = max(0.0, -delta_chi2)
+    p = chdtrc(extra_parameters, fall)
+    return in_sigma(p) if p else float(np.sqrt(fall))
+
+
+def model_cell(name: str) -> Cell:
+    """The name of a model or a free function, for a table. A user's name stays text."""
+    if name in MODELS or name in FREE_FUNCTIONS:
+        return Prose(in_words(name).removeprefix("a "), name)
+    return Joined(name)
+
+
+def gain_in_words(name: str, delta_chi2: float) -> str:
+    how = "worse" if delta_chi2 > 0 else "better"
+    return f"{in_words(name)} fits {how} than LCDM by {abs(delta_chi2):.1f} in chi^2"
+
+
+def _sampled(posterior: Posterior) -> set[str]:
+    """The keys of the parameters that were sampled."""
+    return {posterior.labels[name].key for name in cast(Sampling, posterior.sampling).ranges}
