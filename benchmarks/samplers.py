@@ -10,11 +10,11 @@ import numpy as np
 from scipy.special import logsumexp
 
 import darksector as ds
-from darksector.fitting.analysis import Analysis
+from darksector.fitting.configuration import Configuration
 from darksector.numerics.threads import one_thread
 from darksector.numerics.weights import quantiles
 
-LEVELS = [0.16, 0.5, 0.84]
+LEVELS = [0.025, 0.16, 0.5, 0.84, 0.975]
 WALKERS, STEPS = 256, 12_000
 
 
@@ -39,20 +39,22 @@ def nested(ln_likelihood, size, rng, live=8000, steps=60):
 
 def compared(function):
     """The largest shift of omega_m's, H0's or the function's quantiles from emcee's, and ln Z less a nested run's."""
-    analysis, rng = Analysis.of(function=function), np.random.default_rng(0)
-    climbed = analysis.engine.climb(analysis.job(ds.load("desi-dr2", "cmb", "des-dovekie"), 0))
-    space, (ours, *_) = climbed.space, climbed.sample(4000, rng)
+    rng = np.random.default_rng(0)
+    data = ds.load("desi-dr2", "cmb", "des-dovekie")
+    analysis = Configuration.to_fit(data, 0, {"function": function}).analysis
+    process = analysis.engine.process_fit(analysis.job(data, 0))
+    whitened = process.whitened
+    ours = process.sample(4000, rng).sample
 
     def ln_likelihood(u):
-        return np.nan_to_num(
-            -space.misfit(climbed.residuals(u, np.zeros(len(u), int))) / 2, nan=-np.inf, neginf=-np.inf
-        )
+        return -whitened.chi2_of(process.residuals(u, np.zeros(len(u), int))) / 2
 
     def summary(u, weights):
-        values, curve = space.values(u[:, : climbed.split]), climbed.curve(u, np.zeros(len(u), int))
+        values = whitened.values(u[:, : process.parameters])
+        curve = process.curve(u, np.zeros(len(u), int))
         return quantiles(np.column_stack([values["omega_m"], values["H0"], curve[:, 1:40:6]]), weights, LEVELS)
 
-    start = ours.points[rng.choice(len(ours.weights), WALKERS, replace=False, p=ours.weights / ours.weights.sum())]
+    start = ours.u[rng.choice(len(ours.weights), WALKERS, replace=False, p=ours.weights / ours.weights.sum())]
     moves, size = [(emcee.moves.DEMove(), 0.6), (emcee.moves.StretchMove(), 0.4)], start.shape[1]
     chain = emcee.EnsembleSampler(
         WALKERS, size, lambda u: ln_likelihood(u) - np.sum(u**2, axis=1) / 2, vectorize=True, moves=moves
@@ -61,7 +63,7 @@ def compared(function):
     chain.run_mcmc(start, STEPS // 50, thin_by=50)
     points = chain.get_chain(discard=STEPS // 200, flat=True)
     theirs = summary(points, np.ones(len(points)))
-    shift = np.abs(summary(ours.points, ours.weights) - theirs) / (theirs[2] - theirs[0]) * 2
+    shift = np.abs(summary(ours.u, ours.weights) - theirs) / (theirs[3] - theirs[1]) * 2
     return shift.max(), ours.ln_evidence - nested(ln_likelihood, size, rng)
 
 

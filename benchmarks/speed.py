@@ -17,8 +17,8 @@ from codes import CODES
 
 import darksector as ds
 from darksector.fitting.analysis import Analysis
-from darksector.inference.likelihood import Likelihood, grid_for
-from darksector.inference.whitened import Space
+from darksector.inference.likelihood import JointLikelihood, grid_for
+from darksector.inference.whitened import Whitened
 from darksector.numerics.kernels import KERNELS
 from darksector.numerics.threads import one_thread
 
@@ -84,8 +84,8 @@ def main_job():
         command(words, 5)
     command("reconstruct --kernel matern72 --json", 3)
     data = ds.load()
-    space = Space(Likelihood(data, grid_for(data)), ds.model("lcdm"), {})
-    points = 0.1 * np.random.default_rng(0).standard_normal((50_000, len(space.names)))
+    space = Whitened(JointLikelihood(data, grid_for(data)), ds.model("lcdm"), {})
+    points = 0.1 * np.random.default_rng(0).standard_normal((50_000, len(space.free)))
     with one_thread():  # as in every fit
         ours = seconds(lambda: space.chi2(points), 7) / len(points)
     omega_m = np.linspace(0.25, 0.35, 1000)[:, None]

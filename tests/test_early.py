@@ -96,7 +96,13 @@ def assert_matches(fit, expected):
     ],
 )
 def test_published_w0_wa(names, w0, wa, omega_m, change):
-    fit = ds.compare(["desi-dr2", *names.split()], "cpl")["cpl"]
+    """The paper's prior has w0 + wa < 0. Without the CMB, 5% of the posterior would lie beyond that."""
+    cpl = ds.model("cpl")
+
+    def E(z, omega_m, w0, wa):
+        return np.where(w0 + wa < 0, cpl.E(z, omega_m, w0, wa), np.nan)
+
+    fit = ds.compare(["desi-dr2", *names.split()], ds.Model("cpl", E, cpl.priors))["cpl"]
     for name, (mean, sigma) in {"w0": w0, "wa": wa, "omega_m": omega_m}.items():  # the paper's errors are 68% limits
         assert fit.parameters[name].value == pytest.approx(mean, abs=0.17 * sigma)
         assert (fit.marginals[name].lower + fit.marginals[name].upper) / 2 == pytest.approx(sigma, rel=0.12)

@@ -1,7 +1,6 @@
 """The calibrated Gaussian process."""
 
 from dataclasses import replace
-from math import lgamma
 
 import emcee
 import numpy as np
@@ -17,7 +16,7 @@ from darksector.cosmology.functions import stretched
 from darksector.cosmology.quantities import jerk, q
 from darksector.inference import features, gp
 from darksector.inference.likelihood import grid_for
-from darksector.numerics import tempering
+from darksector.inference.sampler import components
 from darksector.numerics.kernels import KERNELS, Kernel, Points
 
 Z = np.array([0, 0.1, 0.3, 0.5, 0.7, 1, 1.3, 1.6, 1.9])
@@ -74,22 +73,8 @@ def test_agrees_with_an_ordinary_sampler(names, monkeypatch):
     gap = largest_gap(ds.reconstruct(data, draws=20_000), *chain)
     assert gap < 0.1
     assert largest_gap(ds.reconstruct(data, amplitude=0.1), *chain) > 0.3
-    monkeypatch.setattr(tempering, "ENOUGH", 2.0)  # the path for posteriors far from Gaussian
+    monkeypatch.setattr(components, "ENOUGH", 2.0)  # the path for posteriors far from Gaussian
     assert largest_gap(ds.reconstruct(data, draws=10_000), *chain) < 0.1
-
-
-def test_tempering_reaches_a_skewed_target():
-    rng = np.random.default_rng(0)
-    labels, deviates = np.zeros(8000, dtype=int), rng.normal(size=(8000, 1))
-
-    def ln_ratio(_, u):  # the logarithm of a Gamma(20) variable, far out in the approximation's tail
-        return 20 * u[:, 0] - np.exp(u[:, 0]) + u[:, 0] ** 2 / 2
-
-    _, u, weights, ln_mean, _, completed = tempering.correct(ln_ratio, labels, deviates, rng)
-    assert completed
-    assert ln_mean == pytest.approx(lgamma(20) - np.log(2 * np.pi) / 2, abs=0.15)
-    assert weights @ np.exp(u[:, 0]) == pytest.approx(20, abs=0.3)
-    assert np.exp(u).var() == pytest.approx(20, rel=0.1)
 
 
 @pytest.mark.parametrize("name", KERNELS)

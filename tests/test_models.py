@@ -103,7 +103,7 @@ def mirrored(z, a):
     return np.sqrt((0.05 + a**2) * (1 + z) ** 3 + 0.95 - a**2)
 
 
-@pytest.mark.parametrize("sampler", ["auto", "nested"])
+@pytest.mark.parametrize("sampler", [{}, {"live": 100}])
 @pytest.mark.parametrize(
     ("E", "prior"), [(ripple, {"k": (0, 40)}), (ripple, {"k": (60, 100)}), (mirrored, {"a": (-0.8, 0.8)})]
 )
@@ -111,7 +111,7 @@ def test_many_peaks_and_fine_ripples_against_quadrature(E, prior, sampler):
     data, ((low, high),) = ds.load("desi-dr2"), prior.values()
     steps = low + (high - low) * (np.arange(300) + 0.5) / 300
     chi2 = np.array([dense.chi2(data, lambda z, step=step: 69 * E(z, step)) for step in steps])
-    fit = ds.compare(data, ds.Model("m", E, prior), H0=69, r_d=147, sampler=sampler)["m"]
+    fit = ds.compare(data, ds.Model("m", E, prior), H0=69, r_d=147, **sampler)["m"]
     assert fit.ln_evidence.value == pytest.approx(logsumexp(-chi2 / 2, b=1 / 300), abs=0.03)
     assert chi2.min() - 0.1 < fit.chi2_min < chi2.min() + 0.01
 
@@ -155,7 +155,7 @@ def test_the_dead_points_keep_the_volume_that_is_unphysical(tmp_path):
     def E(z, omega_m, idle):
         return MODELS["lcdm"].E(z, omega_m) * np.where(idle < 0.05, 1, np.nan)
 
-    fit = ds.compare("cc", ds.Model("m", E, {"omega_m": (0.1, 0.5), "idle": (0, 1)}), sampler="nested")["m"]
+    fit = ds.compare("cc", ds.Model("m", E, {"omega_m": (0.1, 0.5), "idle": (0, 1)}), live=100)["m"]
     fit.posterior.save_chains(root := str(tmp_path / "run"))
     assert fit.ln_bayes.value == pytest.approx(np.log(20), abs=0.05)
     assert read_chains(root).logZ() == pytest.approx(fit.ln_evidence.value, abs=0.6)
@@ -166,18 +166,18 @@ def test_a_free_function_agrees_with_an_ordinary_sampler(function):
     """benchmarks/samplers.py does this for every function, at length and with the CMB."""
     data = ds.load("union3", "desi-dr2")
     analysis = Configuration.to_fit(data, 0, {"function": function}).analysis
-    climbed = analysis.engine.climb(analysis.job(data, 0))
+    process = analysis.engine.process_fit(analysis.job(data, 0))
 
     def ln_posterior(u):
-        return -(climbed.space.chi2_of(climbed.residuals(u, np.zeros(len(u), dtype=int))) + np.sum(u**2, axis=1)) / 2
+        return -(process.whitened.chi2_of(process.residuals(u, np.zeros(len(u), dtype=int))) + np.sum(u**2, axis=1)) / 2
 
-    size, rng = climbed.peaks.u.shape[1], np.random.default_rng(0)
-    start = climbed.peaks.u + 0.3 * rng.normal(size=(96, size)) @ climbed.peaks.covariance_factor[0].T
+    size, rng = process.peak.u.shape[1], np.random.default_rng(0)
+    start = process.peak.u + 0.3 * rng.normal(size=(96, size)) @ process.peak.covariance_factor[0].T
     sampler = emcee.EnsembleSampler(96, size, ln_posterior, vectorize=True, moves=emcee.moves.DEMove())
     sampler.run_mcmc(emcee.State(start, random_state=np.random.RandomState(0).get_state()), 350, thin_by=20)
-    chain, z = sampler.get_chain(discard=80, flat=True), climbed.space.likelihood.grid.z[[5, 15, 25]]
+    chain, z = sampler.get_chain(discard=80, flat=True), process.whitened.likelihood.grid.z[[5, 15, 25]]
     low, median, high = np.quantile(
-        climbed.curve(chain, np.zeros(len(chain), dtype=int))[:, [5, 15, 25]], [0.16, 0.5, 0.84], 0
+        process.curve(chain, np.zeros(len(chain), dtype=int))[:, [5, 15, 25]], [0.16, 0.5, 0.84], 0
     )
 
     def gap(**settings):

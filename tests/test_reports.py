@@ -15,6 +15,7 @@ import darksector as ds
 from darksector.data.catalogue import CATALOGUE, PLANNED
 from darksector.display.cells import Prose, bound, number, with_errors
 from darksector.fitting.settings import ENGINES
+from darksector.inference.sampler import nested
 from darksector.output.citations import ALWAYS
 from darksector.output.html import cell_as_html
 from darksector.output.latex import as_latex
@@ -86,5 +87,5 @@ def test_every_citation_has_its_entry():
     text = (files("darksector.output") / "references.bib").read_text(encoding="utf-8")
     entries = {match[2]: (match[1], match[0]) for match in re.finditer(r"@(\w+)\{(\w+),.*?\n\}", text, re.DOTALL)}
     users = [*CATALOGUE.values(), *PLANNED.values(), *(one for each in ENGINES.values() for one in each.values())]
-    assert {*ALWAYS, *(key for one in users for key in one.citations)} == entries.keys()
+    assert {*ALWAYS, *nested.CITATIONS, *(key for one in users for key in one.citations)} == entries.keys()
     assert all("doi = {10." in entry for kind, entry in entries.values() if kind == "article")

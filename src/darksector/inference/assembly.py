@@ -24,6 +24,7 @@ from ..results.records import DataSummary, ParameterLabel, PriorSamples, Samplin
 from ..results.residuals import Residuals
 from . import checks
 from .job import Job
+from .sampler.sample import Sample
 from .whitened import PriorPull, Whitened
 
 PRIOR_SAMPLES = 400  # that a posterior keeps
@@ -136,9 +137,7 @@ class Assembly:
             growth_parameters=self._growth_parameters(),
         )
 
-    def sampling(
-        self, best: Point, ln_evidence: float, error: float, converged: bool, of_curve: float = 0.0
-    ) -> Sampling:
+    def sampling(self, best: Point, sample: Sample, of_curve: float = 0.0) -> Sampling:
         """`of_curve` is the effective number of parameters that a free function adds."""
         whitened = self.whitened
         name = whitened.parameters.name
@@ -146,9 +145,9 @@ class Assembly:
         offsets = len(whitened.linear) + sum(one.has_free_offset for one in self.job.data)
         unmeasured = 0 if whitened.has_scale else 1  # H0
         return Sampling(
-            ln_evidence=ln_evidence,
-            ln_evidence_error=error,
-            converged=converged,
+            ln_evidence=sample.ln_evidence,
+            ln_evidence_error=sample.error,
+            converged=not sample.failure,
             ranges=ranges,
             chi2=self.chi2,
             number_of_parameters=len(ranges) - unmeasured + offsets + of_curve,

@@ -8,7 +8,7 @@ from ..cosmology.builtin import MODELS
 from ..cosmology.priors import Priors, Values
 from ..cosmology.universe import Universe
 from ..numerics.arrays import Array
-from ..numerics.gauss_newton import Peaks, by_differences, minimise
+from ..numerics.gauss_newton import Peaks, Residuals, by_differences, minimise
 from .likelihood import JointLikelihood
 from .whitened import Whitened
 
@@ -17,8 +17,23 @@ LOOSE = 100.0  # a prior that is no measurement is made this much wider, so that
 
 def best_fit(whitened: Whitened, starts: Array, iterations: int = 300, curve: Array | None = None) -> Peaks:
     """The lowest chi^2 within the priors from each start, with normal priors counted."""
+    return _descend(whitened, lambda u, _: whitened.residuals(u, curve), starts, iterations)
+
+
+def best_fits_along_a_jump(whitened: Whitened, u: Array) -> Array:
+    """From one point, the best fit with each parameter held in turn.
+
+    Where a step in E(z) crosses a datum, chi^2 jumps. A descent stops there, but can go on if the step is held still.
+    """
+    held = np.eye(len(u), dtype=bool)
+    starts = np.tile(u, (len(u), 1))
+    peaks = _descend(whitened, lambda v, which: whitened.residuals(np.where(held[which], u, v)), starts, 100)
+    return np.where(held, u, peaks.u)
+
+
+def _descend(whitened: Whitened, residuals: Residuals, starts: Array, iterations: int) -> Peaks:
     scale = np.where(whitened.is_measurement, 1.0, LOOSE)
-    linearise = by_differences(lambda u, _: whitened.residuals(u, curve))
+    linearise = by_differences(residuals)
 
     def scaled(v: Array, which: Array) -> tuple[Array, Array]:
         residuals, jacobian = linearise(v * scale, which)

@@ -57,6 +57,13 @@ def of_the_priors(whitened: Whitened, draws: Mapping[str, Array], weights: Array
                 )
 
 
+def unconverged(name: str, failure: str) -> list[str]:
+    """The warning of a sampler that gives this reason for its `failure`, if it gives one."""
+    if not failure:
+        return []
+    return [f"The fit of {name} has not converged: {failure}. Use fewer parameters, narrower priors or more data."]
+
+
 def premises(whitened: Whitened, u: Array, curve: Array | None) -> Iterator[str]:
     """What the history at one point assumes beyond the data."""
     hypothesis = whitened.hypothesis

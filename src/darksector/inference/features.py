@@ -9,27 +9,30 @@ from numpy.polynomial.legendre import leggauss
 
 from ..cosmology.functions import IN_LCDM, Function, late_change, stretched, taper
 from ..cosmology.grid import Grid, continued
-from ..numerics.arrays import Array
+from ..numerics.arrays import Array, times_matrix_of_label
 from ..numerics.chebyshev import Basis
 from ..numerics.kernels import Kernel, Points
-from ..numerics.laplace import apply
 from ..numerics.weights import normalised, resample
 
-SLOPE, SLOPE_WIDTH = 0.9, 1.0  # the prior on d ln H / dx, before the process adds to it
-W0, WA, FAR = 1.1, 4.6, 3.0  # in amplitudes: the widths of three smooth terms that are part of w_de's process
-GRID = 3  # Gauss-Legendre points for each hyperparameter
+SLOPE = 0.9  # the prior mean of d ln H / dx, before the process adds to it
+SLOPE_WIDTH = 1.0
+# The widths, in amplitudes, of three smooth terms that are part of w_de's process.
+W0_WIDTH = 1.1
+WA_WIDTH = 4.6
+BUMP_WIDTH = 3.0
+QUADRATURE_POINTS = 3  # Gauss-Legendre points for each hyperparameter
 TAPERS = {"w_de": 6.0, "rho_de": 10.0, "xi": 10.0, "w_dm": 4.0}  # the redshift where each returns to LCDM
 
 
 @dataclass(frozen=True)
-class Shape:
+class ProcessPrior:
     """The settings of a prior. `amplitude` and `length` are the ranges of log-uniform priors."""
 
     kernel: str
     amplitude: tuple[float, float]
     length: tuple[float, float]
     stretch: float
-    late: float
+    late: float = 0.0
     roughness: float = 0.0  # the amplitude of a rough process that is added, in those of the smooth one
 
     def rough_kernel(self, function: Function | None) -> Kernel:
@@ -56,12 +59,13 @@ class Features:
     def draw(self, size: int, rng: np.random.Generator) -> Array:
         """Curves on `basis`."""
         labels = resample(normalised(self.ln_weights), size, rng)
-        return self.shown_mean + apply(self.shown, labels, rng.standard_normal((size, self.shown.shape[2])))
+        variables = rng.standard_normal((size, self.shown.shape[2]))
+        return self.shown_mean + times_matrix_of_label(self.shown, labels, variables)
 
 
 def log_uniform(low: float, high: float) -> list[tuple[float, float]]:
     """Quadrature points and weights."""
-    points, weights = leggauss(GRID if low < high else 1)
+    points, weights = leggauss(QUADRATURE_POINTS if low < high else 1)
     return list(zip(low * (high / low) ** ((points + 1) / 2), weights / 2, strict=True))
 
 
@@ -77,10 +81,12 @@ def _of_ln_H(basis: Basis, kernel: Kernel, stretch: float) -> Array:
     The highest derivative in use is drawn, and integrated: differentiating an interpolant instead would
     misstate the roughness of a Matern process.
     """
-    order, coarse = int(min(2, kernel.shape.derivatives)), Basis(basis.edges, basis.size - 2)
+    order = int(min(2, kernel.shape.derivatives))
+    coarse = Basis(basis.edges, basis.size - 2)
     x = np.append(coarse.nodes, 0.0)
     bend = stretch * np.exp(-x)
-    t, rate = stretched(x, stretch), 1 - stretch + bend
+    t = stretched(x, stretch)
+    rate = 1 - stretch + bend
     # The chain rule, from derivatives in t to that of this order in x. The last row is the slope today.
     chain = np.diag(rate) if order == 1 else np.hstack([np.diag(-bend), np.diag(rate**2)])
     chain[-1] = np.arange(order * len(x)) == len(x) - 1
@@ -97,15 +103,11 @@ def _of_function(function: Function, x: Array, size: int, kernel: Kernel, stretc
     modes = _modes(kernel.at(t.nodes[:, None] - t.nodes) / kernel.at(np.zeros(1)))
     values = t.evaluate(modes, stretched(np.append(0.0, x).clip(max=end), stretch))
     values = values[:, 1:] - values[:, :1] if function == "rho_de" else values[:, 1:]
-    if function == "w_de" and smooth:  # w0 and wa about z = 0.4, and a bump near z = 2.7, where the data end
-        values = np.vstack(
-            [
-                values,
-                np.full(len(x), W0),
-                WA * (0.7 - np.exp(-x)),
-                FAR * np.exp(-(((x - 1.3) / 0.2) ** 2) / 2),
-            ]
-        )
+    if function == "w_de" and smooth:
+        w0 = np.full(len(x), W0_WIDTH)
+        wa = WA_WIDTH * (0.7 - np.exp(-x))  # about z = 0.4
+        bump = BUMP_WIDTH * np.exp(-(((x - 1.3) / 0.2) ** 2) / 2)  # near z = 2.7, where the data end
+        values = np.vstack([values, w0, wa, bump])
     return (values * taper(x, TAPERS[function])).T
 
 
@@ -115,50 +117,57 @@ def _stacked(blocks: Sequence[Array]) -> Array:
 
 
 @lru_cache(maxsize=32)
-def features(function: Function | None, shape: Shape, grid: Grid) -> Features:
+def features(function: Function | None, prior: ProcessPrior, grid: Grid) -> Features:
     """The prior of a physical function or, with None, of ln E."""
     basis = continued(grid.late)
-    if function is None:  # whose data see the first nodes of the basis
-        x, seen_nodes = basis.nodes, slice(len(grid.late.nodes))
-        mean, terms, shown = SLOPE * x, [SLOPE_WIDTH * x, shape.late * late_change(x)], slice(None)
+    if function is None:  # the data see the first nodes of the basis
+        x = basis.nodes
+        fitted = slice(len(grid.late.nodes))
+        shown = slice(None)
+        mean = SLOPE * x
+        terms = [SLOPE_WIDTH * x, prior.late * late_change(x)]
     else:
-        x, seen_nodes = np.append(grid.x, basis.nodes), slice(len(grid.x))
-        mean, terms, shown = np.full(len(x), IN_LCDM[function]), [], slice(len(grid.x), None)
+        x = np.append(grid.x, basis.nodes)
+        fitted = slice(len(grid.x))
+        shown = slice(len(grid.x), None)
+        mean = np.full(len(x), IN_LCDM[function])
+        terms = []
 
-    def drawn_from(kernel: Kernel, smooth: bool = True) -> Array:
+    def features_of(kernel: Kernel, smooth: bool = True) -> Array:
         if function is None:
-            return _of_ln_H(basis, kernel, shape.stretch)
-        return _of_function(function, x, grid.late.size + 16, kernel, shape.stretch, smooth)
+            return _of_ln_H(basis, kernel, prior.stretch)
+        return _of_function(function, x, grid.late.size + 16, kernel, prior.stretch, smooth)
 
-    rough = [shape.roughness * drawn_from(shape.rough_kernel(function), False)] if shape.roughness else []
-    blocks, weights, seen = [], [], 0
-    for length, length_weight in log_uniform(*shape.length):
-        process = np.hstack([drawn_from(Kernel(shape.kernel, length=length)), *rough])
-        _, sizes, turn = np.linalg.svd(process[seen_nodes])
-        seen, turned = (
-            max(seen, len(terms) + int(np.sum(sizes > (1e-6 if function is None else 1e-4)))),
-            process @ turn.T,
-        )
-        for amplitude, amplitude_weight in log_uniform(*shape.amplitude):
-            blocks.append(np.column_stack([*terms, amplitude * turned]))
+    rough = [prior.roughness * features_of(prior.rough_kernel(function), smooth=False)] if prior.roughness else []
+    blocks = []
+    weights = []
+    seen = 0  # how many features the data depend on
+    for length, length_weight in log_uniform(*prior.length):
+        process = np.hstack([features_of(Kernel(prior.kernel, length=length)), *rough])
+        # Rotate the features so that those that are largest over the data come first.
+        _, sizes, rotation = np.linalg.svd(process[fitted])
+        seen = max(seen, len(terms) + int(np.sum(sizes > (1e-6 if function is None else 1e-4))))
+        rotated = process @ rotation.T
+        for amplitude, amplitude_weight in log_uniform(*prior.amplitude):
+            blocks.append(np.column_stack([*terms, amplitude * rotated]))
             weights.append(length_weight * amplitude_weight)
     whole = _stacked(blocks)
-    return Features(mean[seen_nodes], whole[:, seen_nodes, :seen], basis, mean[shown], whole[:, shown], np.log(weights))
+    return Features(mean[fitted], whole[:, fitted, :seen], basis, mean[shown], whole[:, shown], np.log(weights))
 
 
 @lru_cache(maxsize=32)
-def rough_covariance(function: Function | None, shape: Shape, grid: Grid) -> Array:
+def rough_covariance(function: Function | None, prior: ProcessPrior, grid: Grid) -> Array:
     """That of the rough process at the nodes of a fit, for a roughness of 1."""
     x = np.append(0.0, grid.late.nodes if function is None else grid.x)
-    t = stretched(x, shape.stretch)
-    cov = np.prod(shape.amplitude) * shape.rough_kernel(function).at(t[:, None] - t)
+    t = stretched(x, prior.stretch)
+    cov = np.prod(prior.amplitude) * prior.rough_kernel(function).at(t[:, None] - t)
     cov = cov[1:, 1:] - cov[:1, 1:] - cov[1:, :1] + cov[0, 0] if function in (None, "rho_de") else cov[1:, 1:]
     fade = np.ones(len(cov)) if function is None else taper(x[1:], TAPERS[function])
     return cov * np.outer(fade, fade)
 
 
 @lru_cache(maxsize=8)
-def rough_features(shape: Shape, grid: Grid) -> Array:
+def rough_features(prior: ProcessPrior, grid: Grid) -> Array:
     """Those of the rough part of ln E alone, at the nodes of the continued basis."""
-    amplitude = shape.roughness * np.sqrt(np.prod(shape.amplitude))
-    return amplitude * _of_ln_H(continued(grid.late), shape.rough_kernel(None), shape.stretch)
+    amplitude = prior.roughness * np.sqrt(np.prod(prior.amplitude))
+    return amplitude * _of_ln_H(continued(grid.late), prior.rough_kernel(None), prior.stretch)

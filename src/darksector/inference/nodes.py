@@ -11,6 +11,7 @@ from ..cosmology.models import Model
 from ..cosmology.nodes import Axis, Join, NodeCurve
 from ..errors import InputError, count
 from ..limits import MAX_REDSHIFT
+from ..numerics.arrays import Array
 from ..probes.base import Data, highest_redshift
 from .best_fit import gaussian_evidence
 from .job import Job
@@ -40,8 +41,11 @@ class Nodes(Sampled):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        usual = {"nodes": 6, "axis": "ln"} if self.function in ("w_de", "rho_de") else {"nodes": 5, "axis": "z"}
-        vars(self).update({name: value for name, value in usual.items() if getattr(self, name) is None})
+        is_dark_energy = self.function in ("w_de", "rho_de")
+        if self.nodes is None:
+            vars(self)["nodes"] = 6 if is_dark_energy else 5
+        if self.axis is None:
+            vars(self)["axis"] = "ln" if is_dark_energy else "z"
         number = len(self.nodes) if isinstance(self.nodes, tuple) else self.nodes
         count(number, "The number of nodes", 2 if self.function == "rho_de" else 1, MAX_NODES)
         if isinstance(self.nodes, tuple) and not np.all(np.diff([-0.01, *self.nodes, MAX_REDSHIFT + 0.01]) >= 0.01):
@@ -56,16 +60,19 @@ class Nodes(Sampled):
 
     def _curve(self, data: Data) -> NodeCurve:
         assert self.nodes and self.axis
-        along, back = (np.log1p, np.expm1) if self.axis == "ln" else (np.positive, np.positive)
-        if isinstance(self.nodes, tuple):
-            at = np.array(self.nodes)
-        else:
-            at = back(np.linspace(0, along(self.z_max(data)), self.nodes + (self.function == "rho_de")))
-        length = self.length or (4 / 3 * float(np.diff(along(at)).mean()) if len(at) > 1 else 1.0)
-        fades = max(at[-1], highest_redshift(data), TAIL_START) if grid_for(data).tail else None
-        return NodeCurve(
-            self.function, tuple(at.tolist()), self.join if len(at) > 1 else "bins", self.axis, length, fades
-        )
+        z = np.array(self.nodes) if isinstance(self.nodes, tuple) else self._evenly(self.nodes, self.z_max(data))
+        fades = max(z[-1], highest_redshift(data), TAIL_START) if grid_for(data).tail else None
+        if len(z) == 1:
+            return NodeCurve(self.function, tuple(z.tolist()), "bins", self.axis, self.length or 1.0, fades)
+        spacing = float(np.diff(np.log1p(z) if self.axis == "ln" else z).mean())
+        return NodeCurve(self.function, tuple(z.tolist()), self.join, self.axis, self.length or 4 / 3 * spacing, fades)
+
+    def _evenly(self, nodes: int, z_max: float) -> Array:
+        """The redshifts of so many free nodes, and for rho_de of the one at z = 0."""
+        number = nodes + 1 if self.function == "rho_de" else nodes
+        if self.axis == "ln":
+            return np.expm1(np.linspace(0, np.log1p(z_max), number))
+        return np.linspace(0, z_max, number)
 
     def hypothesis(self, data: Data) -> Model:
         curve = self._curve(data)
@@ -73,8 +80,8 @@ class Nodes(Sampled):
         return Model("nodes", curve, priors, kinks=curve.kinks)
 
     def statistic(self, job: Job) -> float:
-        space = self.space(job)
-        return gaussian_evidence(space, space.start_near(job.lcdm.best)[None]) - job.lcdm_evidence()
+        whitened = self.whitened(job)
+        return gaussian_evidence(whitened, whitened.start_near(job.lcdm.best)[None]) - job.lcdm_evidence()
 
     def notes(self, job: Job) -> list[str]:
         curve = self._curve(job.data)

@@ -6,51 +6,61 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from ..cosmology.builtin import MODELS
-from ..cosmology.grid import NODES, Grid, fine_basis
+from ..cosmology.grid import NODES
 from ..cosmology.models import Model
-from ..cosmology.resolution import Expansion, finer, refined, resolved
+from ..cosmology.priors import Uniform
 from ..errors import InputError, count
-from ..limits import MAX_DESIGN, MAX_NODES
 from ..numerics.arrays import Array
-from ..numerics.gauss_newton import by_differences, minimise
-from ..numerics.importance import Refined
 from ..numerics.streams import stream
 from ..numerics.weights import resample
 from ..probes.base import Data
 from ..results.posterior import Posterior
 from .assembly import Assembly, Point
-from .best_fit import best_fit
-from .climbing import climb, search
+from .best_fit import best_fit, best_fits_along_a_jump
+from .checks import unconverged
 from .engine import Engine
 from .job import Job
 from .likelihood import grid_for
-from .nested import CITATIONS, nested
+from .nesting import nests_lcdm
+from .refinement import basis_to_show, cautious_chi2, refined_for
+from .sampler import nested
+from .sampler.gaussian import sample_gaussian
+from .sampler.sample import Sample, Unreachable
+from .sampler.smc import sample_smc
+from .sampler.target import Target
 from .whitened import Whitened
 
-RESOLVED = 0.02  # the mean change in chi^2 that a grid four times finer may make
+SEARCHED = 1500  # draws from the prior, from the best of which the climbs start
 CHECKED = 300  # draws on which the grid is checked
+LIVE = 500  # dynesty's own default
+UNVECTORISED_EFFORT = 0.25  # for a model that takes one point at a time, and so is hundreds of times slower
 
 
 @dataclass(frozen=True)
 class Sampled(Engine):
-    """`draws` is the effective number to reach. `sampler` is `auto`, which turns to nested sampling only where
-    climbing and importance sampling are in doubt, or `nested`. That run has `live` points.
+    """What models and nodes share: a few parameters with proper priors, and the sampler.
+
+    `draws` is the effective number to reach. `sampler` is `auto`, or `nested` for a run of dynesty with `live` points.
+    Giving `live` asks for that run.
     """
 
-    sampler: Literal["auto", "nested"] = field(default="auto", kw_only=True)
-    live: int = field(default=100, kw_only=True)
+    sampler: Literal["auto", "nested"] | None = field(default=None, kw_only=True)
+    live: int | None = field(default=None, kw_only=True)
     draws: int = field(default=4000, kw_only=True)
 
-    citations: ClassVar[tuple[str, ...]] = (*CITATIONS, "Lewis2019")
+    citations: ClassVar[tuple[str, ...]] = ("Lewis2019",)
     mocks_at_once = 10
 
     def __post_init__(self) -> None:
-        count(self.live, "live", 50, 10_000)
         count(self.draws, "draws", 100, 50_000)
-
-    def for_mocks(self) -> Engine:
-        return replace(self, draws=min(self.draws, 1000))
+        if self.live is not None:
+            count(self.live, "live", 50, 10_000)
+            if self.sampler == "auto":
+                raise InputError("live has no effect with sampler auto. Leave one of them out.")
+        if self.live or self.sampler == "nested":
+            vars(self).update(sampler="nested", live=self.live or LIVE)
+        else:
+            vars(self).update(sampler="auto")
 
     @abstractmethod
     def hypothesis(self, data: Data) -> Model: ...
@@ -58,46 +68,103 @@ class Sampled(Engine):
     def notes(self, job: Job) -> list[str]:
         return []
 
-    def space(self, job: Job, grid: Grid | None = None) -> Whitened:
+    def cited(self) -> tuple[str, ...]:
+        return (*nested.CITATIONS, *self.citations) if self.live else self.citations
+
+    def for_mocks(self) -> Engine:
+        return replace(self, draws=min(self.draws, 1000))
+
+    def whitened(self, job: Job) -> Whitened:
+        """The fit, on its usual grid."""
         model = self.hypothesis(job.data)
-        grid = grid or grid_for(job.data, NODES // 2 if len(model.breaks) > 2 else NODES, model.breaks)
-        space = Whitened(job.likelihood_on(grid, model.has_moving_kinks), model, job.priors)
-        if not space.free:
+        nodes_in_a_panel = NODES // 2 if len(model.breaks) > 2 else NODES
+        grid = grid_for(job.data, nodes_in_a_panel, model.breaks)
+        whitened = Whitened(job.likelihood_on(grid, model.has_moving_kinks), model, job.priors)
+        if not whitened.free:
             raise InputError(f"Model {model.name} has no free parameter here, so there is nothing to sample.")
-        model.check(space.values(np.outer([0, 0.5, -0.5], np.ones(len(space.free)))))
-        return space
+        model.check(whitened.values(np.outer([0, 0.5, -0.5], np.ones(len(whitened.free)))))
+        return whitened
 
     def chi2(self, job: Job) -> float:
-        space, rng = self.space(job), stream(job.seed, "model")
-        starts = search(space, job, rng)
-        while better := _better_grid(space, job, (found := _lowest(space, starts[:8]))[0][None]):
-            space = self.space(job, better)
-        return found[1]
+        whitened = self.whitened(job)
+        starts = self._search(whitened, job, stream(job.seed, "model"))[:8]
+        best = _best_point(whitened, job, starts)
+        while finer := refined_for(whitened, job, best[None]):
+            whitened = finer
+            best = _best_point(whitened, job, starts)
+        return float(whitened.chi2(best[None])[0] + whitened.prior_chi2(best))
 
     def fit(self, job: Job) -> Posterior:
-        space, rng, dead = self.space(job), stream(job.seed, "model"), None
-        starts = search(space, job, rng)
-        while better := _better_grid(space, job, starts[: CHECKED // 3], strict=False):
-            space = self.space(job, better)
+        rng = stream(job.seed, "model")
+        whitened = self.whitened(job)
+        starts = self._search(whitened, job, rng)
+        while finer := refined_for(whitened, job, starts[: CHECKED // 3], roughly=True):
+            whitened = finer
+
         while True:
-            found: Refined | None = None if self.sampler == "nested" else climb(space, starts, self.draws, rng)
-            doubts: list[str] = []
-            if found is None:
-                found, dead, doubts = nested(space, job, self.live, self.draws, rng)
-            u, counts, *_ = found.thinned(2 * self.draws, rng)
-            checked = rng.permutation(u[resample(counts, CHECKED, rng)])
-            if not (better := _better_grid(space, job, checked)):
-                break
-            space = self.space(job, better)
-        leading = u[np.argsort(space.chi2(u) + space.prior_chi2(u))[:40]]
-        best, _ = _lowest(space, leading[:4], leading, job)
-        outcome = Assembly(job, space, np.vstack([best, u]), np.append(0.0, counts))
-        model = self.hypothesis(job.data)
-        start = Grid(fine_basis(model.breaks), required=space.likelihood.grid.required)
-        shown = resolved(start, _expansion(space, np.vstack([best, checked[:30]])), 1000, 1e-5)
-        sampling = outcome.sampling(Point(best), found.ln_evidence, found.error, not doubts)
-        sampling = replace(sampling, dead_points=dead, nests_lcdm=_holds_lcdm(space, job, best))
-        return outcome.posterior(outcome.history(shown.late), Point(best), self.notes(job), doubts, sampling)
+            sample, dead_points = self._sample(whitened, job, starts, rng)
+            typical = rng.permutation(sample.u[resample(sample.weights, CHECKED, rng)])
+            if not (finer := refined_for(whitened, job, typical)):
+                return self._posterior(whitened, job, sample, typical, dead_points)
+            whitened = finer
+
+    def _search(self, whitened: Whitened, job: Job, rng: np.random.Generator) -> Array:
+        """Physical draws from the prior, the best first. Half have the shared parameters about where LCDM has them."""
+        size = round(SEARCHED * self._effort(job))
+        u = rng.standard_normal((size, len(whitened.free)))
+        is_shared = np.array([key in job.lcdm.best for key in whitened.free])
+        u[::2, is_shared] = whitened.start_near(job.lcdm.best)[is_shared] + 0.05 * u[::2, is_shared]
+        chi2 = whitened.chi2(u)
+        if not np.isfinite(chi2).any():
+            name = whitened.hypothesis.name
+            raise InputError(f"Model {name} is unphysical all over its priors. Check E(z) and the ranges.")
+        return u[np.argsort(chi2)[: np.isfinite(chi2).sum()]]
+
+    def _effort(self, job: Job) -> float:
+        return 1.0 if self.hypothesis(job.data).vectorised else UNVECTORISED_EFFORT
+
+    def _sample(
+        self, whitened: Whitened, job: Job, starts: Array, rng: np.random.Generator
+    ) -> tuple[Sample, Array | None]:
+        """The sample, and the table of dead points of any nested run."""
+        name = whitened.hypothesis.name
+        is_uniform = np.array([isinstance(whitened.priors[key], Uniform) for key in whitened.free])
+        target = Target(whitened.residuals, whitened.likelihood.constant, is_uniform)
+
+        def report(share: float) -> None:
+            job.runner.report(f"sampling {name}", share, 1)
+
+        try:
+            with np.errstate(all="ignore"):
+                if self.live:
+                    sample, dead = nested.sample_nested(target, self.live, self.draws, rng, report)
+                    return sample.thinned(2 * self.draws, rng), _table_of(dead, whitened)
+                sample = sample_gaussian(target, starts, self.draws, rng) or sample_smc(
+                    target, self.draws, rng, report, self._effort(job)
+                )
+                return sample.thinned(2 * self.draws, rng), None
+        except Unreachable:
+            raise InputError(
+                f"The posterior of {name} is a vanishing part of its prior. "
+                "Check the data for outliers or wrong units, or narrow the priors."
+            ) from None
+
+    def _posterior(
+        self, whitened: Whitened, job: Job, sample: Sample, typical: Array, dead_points: Array | None
+    ) -> Posterior:
+        """The best fit leads the draws, with no weight."""
+        leading = sample.u[np.argsort(whitened.chi2(sample.u) + whitened.prior_chi2(sample.u))[:40]]
+        best = _best_point(whitened, job, leading[:4], leading)
+        assembly = Assembly(job, whitened, np.vstack([best, sample.u]), np.append(0.0, sample.weights))
+
+        sampling = replace(
+            assembly.sampling(Point(best), sample),
+            dead_points=dead_points,
+            nests_lcdm=nests_lcdm(whitened, job.lcdm, best),
+        )
+        basis = basis_to_show(whitened, self.hypothesis(job.data).breaks, np.vstack([best, typical[:30]]))
+        warnings = unconverged(whitened.hypothesis.name, sample.failure)
+        return assembly.posterior(assembly.history(basis), Point(best), self.notes(job), warnings, sampling)
 
 
 @dataclass(frozen=True)
@@ -111,66 +178,19 @@ class Parametric(Sampled):
         return f"{self!r} {self.model.identity()}"
 
 
-def _expansion(space: Whitened, u: Array) -> Expansion:
-    values = space.values(u)
-    return lambda grid: space.hypothesis.universe(grid, values).E
+def _best_point(whitened: Whitened, job: Job, starts: Array, others: Array | None = None) -> Array:
+    """The lowest chi^2 that is reached from these starts, or else is found among the `others`."""
+
+    def lowest(points: Array) -> Array:
+        return np.asarray(points[np.argmin(cautious_chi2(whitened, job, points) + whitened.prior_chi2(points))])
+
+    fits = best_fit(whitened, starts, iterations=100).u
+    best = lowest(fits if others is None else np.vstack([fits, others]))
+    if whitened.hypothesis.has_moving_kinks:
+        best = lowest(best_fits_along_a_jump(whitened, best))
+    return best
 
 
-def _finer(space: Whitened, job: Job) -> Whitened:
-    grid = finer(space.likelihood.grid)
-    if len(grid.late.nodes) > MAX_NODES or len(grid.late.nodes) * max(map(len, job.data)) > MAX_DESIGN:
-        raise InputError(
-            f"Model {space.hypothesis.name} changes too quickly with redshift to be resolved on these data. "
-            "Smooth it, narrow its priors, or name any fixed jumps in `kinks`."
-        )
-    return Whitened(job.likelihood_on(grid, space.hypothesis.has_moving_kinks), space.hypothesis, job.priors)
-
-
-def _better_grid(space: Whitened, job: Job, u: Array, strict: bool = True) -> Grid | None:
-    """A finer grid, if the chi^2 of these points needs one. Unless `strict`, a rough chi^2 will do."""
-    grid = space.likelihood.grid
-    if (better := refined(grid, _expansion(space, u))) == grid:
-        return None
-    coarse, fine = space.chi2(u), _finer(space, job).chi2(u)
-    both = np.isfinite(coarse + fine)
-    error = np.abs(coarse[both] - fine[both])
-    if strict:
-        return better if error.clip(max=1).sum() > RESOLVED * len(error) else None
-    return better if np.sum(error > 1 + 0.02 * (fine[both] - fine.min())) > 0.1 * len(error) else None
-
-
-def _lowest(space: Whitened, starts: Array, others: Array | None = None, job: Job | None = None) -> tuple[Array, float]:
-    """The best fit from these starts, and its chi^2.
-
-    Beside a jump, a descent can profit from errors of interpolation. So where the grid is not exact, a finer
-    one judges between the fits and some `others`.
-    """
-    points = best_fit(space, starts, 100).u
-    grid = space.likelihood.grid
-    if job and others is not None and refined(grid, _expansion(space, points)) != grid:
-        points = np.vstack([points, others])
-        chi2 = np.maximum(space.chi2(points), _finer(space, job).chi2(points))
-    else:
-        chi2 = space.chi2(points)
-    chi2 += space.prior_chi2(points)
-    return points[np.argmin(chi2)], float(chi2.min())
-
-
-def _holds_lcdm(space: Whitened, job: Job, start: Array) -> bool:
-    """Whether some point inside the priors is LCDM's best fit, and every parameter matters there."""
-    grid, best = space.likelihood.grid, job.lcdm.best
-    target = np.log(MODELS["lcdm"].universe(grid, best).E)
-    own = np.array([name not in best or name == "omega_m" for name in space.free])
-    shared = {name: value for name, value in best.items() if name != "omega_m"}
-
-    def gap(variables: Array, _: Array) -> Array:
-        u = np.zeros((len(variables), len(own)))
-        u[:, own] = variables
-        return 1e5 * (np.log(space.universe(u, changed=shared).E) - target)
-
-    if not own.any():
-        return False
-    peaks = minimise(by_differences(gap), np.vstack([start, space.start_near(best)])[:, own], iterations=40)
-    peak = peaks[[int(np.argmin(peaks.cost))]]
-    exact = np.abs(peak.residuals).max() < 0.1 and np.abs(peak.u).max() < 3
-    return bool(exact and np.linalg.svd(peak.covariance_factor[0], compute_uv=False)[0] < 0.1)
+def _table_of(dead: nested.DeadPoints, whitened: Whitened) -> Array:
+    values = whitened.values(dead.u)
+    return np.column_stack([*(values[key] for key in whitened.free), dead.ln_likelihood, dead.ln_likelihood_at_birth])

@@ -1,6 +1,7 @@
 """The array type, and the checks that turn a user's input into one."""
 
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -85,4 +86,13 @@ def batched(function: Callable[[slice], Array], rows: int, size: int = 600) -> A
     result[:size] = first
     for start in range(size, rows, size):
         result[start : start + size] = function(slice(start, start + size))
+    return result
+
+
+def times_matrix_of_label(matrices: Array, labels: Array, vectors: Array) -> Array:
+    """Each vector times the matrix that its label names. It is quickest if equal labels come together."""
+    result = np.empty((len(vectors), matrices.shape[1]))
+    changes = np.flatnonzero(labels[1:] != labels[:-1]) + 1
+    for start, stop in pairwise([0, *changes.tolist(), len(labels)]):
+        np.matmul(vectors[start:stop], matrices[labels[start]].T, out=result[start:stop])
     return result
