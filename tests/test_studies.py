@@ -89,7 +89,7 @@ def test_consistency_finds_the_probe_and_the_point_that_disagree():
         {"recipe": "interaction"},
         {"method": "ann", "members": 20},
         {"method": "ann", "recipe": "interaction", "members": 10, "width": 16, "steps": 1000},
-        {"method": "nodes", "nodes": 1, "live": 50, "draws": 200},
+        {"method": "nodes", "nodes": 1, "draws": 200},
     ],
 )
 def test_every_study_takes_every_engine(options):
@@ -98,6 +98,25 @@ def test_every_study_takes_every_engine(options):
     deviations = ds.significance(data, z=[0.3, 0.8], mocks=2, **options)["w_dm"].mocks
     assert np.all((np.abs(deviations) > 0) & (np.abs(deviations) < 10))
     assert np.isfinite(ds.consistency(data, 2, **options)["union3"].cost)
+
+
+@pytest.mark.parametrize("model", ["wcdm", "gp:w_de", ds.Model.of("w_de", lambda z, w: w + 0 * z, {"w": (-2, 0)})])
+def test_every_study_takes_a_model_or_a_free_function(model):
+    data = ds.load("cc34", "union3")
+    fitted = ds.fit(data, model).band("w_de", 0.3)
+
+    scan = ds.scan(data, "H0", [67, 70], "w_de", at=0.3, model=model)
+    assert all(abs(band.value - fitted.value) < 2 * fitted.sigma for band in scan.at)
+    coverage = ds.calibrate(data, "lcdm", "w_de", z=[0.3], mocks=2, model=model)["w_de"]
+    assert coverage.width[0] == pytest.approx(fitted.sigma[0], rel=0.6)
+    assert 0 <= ds.consistency(data, 2, model=model)["union3"].cost < 6
+
+
+def test_a_model_is_not_called_nodes():
+    assert ds.fit("union3", "wcdm").settings["method"] == "parametric"
+    with pytest.raises(ds.InputError) as refusal:
+        ds.fit("union3", "wcdm", join="bins")
+    assert "nodes" not in str(refusal.value)
 
 
 def test_a_survey_follows_its_distribution_and_errors():
