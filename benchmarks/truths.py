@@ -106,6 +106,7 @@ OF_FUNCTION = {
         "dip at 0.8": _of("w_dm", lambda z: -0.08 * _peak(z, 0.8, 0.3), omega_m=0.37),
         "0.2 a^4": _of("w_dm", lambda z: 0.2 / (1 + z) ** 4, omega_m=0.28),
         "-0.2 a^3*": _of("w_dm", lambda z: -0.2 / (1 + z) ** 3, omega_m=0.36),
+        "dip at 0.4*": _of("w_dm", lambda z: -0.15 * _peak(z, 0.4, 0.25), omega_m=0.38),
         "wave*": _of("w_dm", lambda z: 0.1 * np.cos(4 * np.log1p(z)) / (1 + z) ** 1.5),
     },
     "xi": {

@@ -1,6 +1,7 @@
 """The manual's code runs, and imports go one way."""
 
 import ast
+import doctest
 import re
 import shlex
 from graphlib import TopologicalSorter
@@ -33,6 +34,19 @@ def test_the_manuals_code_runs(page, cli):
             for line in re.findall(r"^\$ darksector (.*)", code, re.M):
                 outcome = cli("", *shlex.split(line, comments=True))
                 assert outcome.status == 0, outcome.err
+
+
+EXAMPLES = {
+    example.name: example
+    for name in ds.__all__[1:]
+    for example in doctest.DocTestFinder().find(getattr(ds, name), name)
+    if example.examples
+}
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_the_examples_in_docstrings_run(name):
+    exec("".join(step.source for step in EXAMPLES[name].examples), {"ds": ds})
 
 
 def test_links_lead_somewhere():

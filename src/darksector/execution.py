@@ -38,9 +38,18 @@ def _run_shipped(task: bytes, item: bytes) -> Arrays:
 class Runner:
     """Runs mocks, scans and ensemble members. No result depends on any of this.
 
-    `executor` is any concurrent.futures executor; with none, work runs in this process.
-    `checkpoint` is a folder that keeps finished pieces, so that the same call resumes where it stopped.
-    `progress` is called with (what, done, total).
+    Parameters
+    ----------
+    executor : concurrent.futures.Executor, optional
+        With none, work runs in this process.
+    checkpoint : path, optional
+        A folder that keeps finished pieces, so that the same call resumes where it stopped.
+    progress : callable, optional
+        It is called with (what, done, total).
+
+    Examples
+    --------
+    >>> coverage = ds.calibrate("cc", mocks=4, runner=ds.Runner(progress=print))
     """
 
     executor: Executor | None = None

@@ -26,8 +26,22 @@ SELECTIONS = ("zmin", "zmax", "survey", "without", "name", "independent")
 
 
 def load(*sources: Sources, independent: bool = False) -> Data:
-    """Load data sets by name or path; with none, the default three. Sets that overlap are refused, unless the user
-    knows them to be `independent`.
+    """Load data sets, and refuse any two that share measurements.
+
+    Parameters
+    ----------
+    *sources : str, path, data set, or a list of those
+        Bundled sets by name, or files. With none, they are cc, pantheon+ and desi-dr2.
+    independent : bool
+        True if you know that the sets share nothing, whatever they look like.
+
+    Returns
+    -------
+    tuple of data sets
+
+    Examples
+    --------
+    >>> bao, supernovae = ds.load("desi-dr2", "pantheon+,zmin=0.023")
     """
     data = tuple(read(source) for source in flattened(sources or DEFAULT_DATA))
     names = [one.name for one in data]
