@@ -25,8 +25,9 @@ def radiation(z: Array) -> Array:
 
     The massive neutrino follows the fit of Komatsu et al. 2011 (arXiv:1001.4538, equation 26).
     """
-    massive = SPECIES * (1 + (NEUTRINO / SPECIES / (1 + z)) ** 1.83) ** (1 / 1.83)
-    return (PHOTONS + 2 * SPECIES + massive) * (1 + z) ** 4 - NEUTRINO * (1 + z) ** 3
+    stretch = 1 + z
+    massive = SPECIES * (1 + (NEUTRINO / SPECIES / stretch) ** 1.83) ** (1 / 1.83)
+    return ((PHOTONS + 2 * SPECIES + massive) * stretch - NEUTRINO) * stretch**2 * stretch
 
 
 class Recombination(NamedTuple):

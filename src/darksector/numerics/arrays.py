@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from itertools import pairwise
+from math import comb
 from typing import Any
 
 import numpy as np
@@ -96,3 +97,20 @@ def times_matrix_of_label(matrices: Array, labels: Array, vectors: Array) -> Arr
     for start, stop in pairwise([0, *changes.tolist(), len(labels)]):
         np.matmul(vectors[start:stop], matrices[labels[start]].T, out=result[start:stop])
     return result
+
+
+def monomials(x: Array, degree: int) -> Array:
+    """Every product of up to `degree` coordinates, (terms, points), in the order of combinations_with_replacement."""
+    coordinates = np.ascontiguousarray(x.T)
+    terms = np.empty((comb(len(coordinates) + degree, degree), len(x)))
+    terms[0] = 1
+    starts = [0] * len(coordinates)  # where the terms of the last degree that may follow each coordinate begin
+    end = 1
+    for _ in range(degree):
+        previous_end = end
+        for index, coordinate in enumerate(coordinates):
+            lower = terms[starts[index] : previous_end]
+            np.multiply(coordinate, lower, out=terms[end : end + len(lower)])
+            starts[index] = end
+            end += len(lower)
+    return terms

@@ -4,12 +4,12 @@ Each cloud comes from an independent replica, and is made into a proposal. Draws
 Each proposal also gives its own ln Z, and those must agree: one that lacks a peak or a tail gives less.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from ...numerics.arrays import Array
-from ...numerics.weights import effective_size, ln_mean, ln_sum_exp, normalised
+from ...numerics.weights import effective_size, ln_mean, ln_sum_exp, normalised, resample
 from .mixture import Mixture
 from .sample import Sample
 from .sheets import Flattened
@@ -18,22 +18,50 @@ from .tempering import Population
 
 COMPONENTS = 12
 BATCH = 2500  # draws from a proposal at a time
-EFFICIENT = 0.45  # a proposal with this share of effective draws needs no more adapting
+EFFICIENT = 0.33  # a proposal with this share of effective draws needs no more adapting; few ever pass 0.45
 MOST_ROUNDS = 7  # of adapting
 MEMORY = 0.7  # the weight that older points keep in each round
 USUAL_DRAWS = 4000  # the next two are for so many effective draws
 MOST_BATCHES = 8
 WANTED_ERROR = 0.01  # of ln Z
 LARGEST_ERROR = 0.1  # of ln Z, in a sample that has converged
+FRINGE = 0.002  # the share of the clouds' points that is left outside their extent, at each end of each coordinate
+NEW_TAIL = 0.02  # a sample with this share of its weight beyond one such end has found a tail that the clouds lacked
+MOST_PASSES = 4
+CLOUD = 3000  # points in a cloud that is drawn from a sample
 
 
 def finish(target: Target, clouds: Sequence[Array], draws: int, effort: float, rng: np.random.Generator) -> Sample:
-    """`clouds` are equally weighted points of the posterior, in the target's coordinates."""
-    everything = np.vstack(clouds)
-    emphasis = outskirts_emphasised(everything, np.ones(len(everything)), power=1)
-    flattened = Flattened.fitted(target, everything, emphasis, exact=True)
-    proposals = [_adapted(flattened, cloud, round(effort * BATCH), rng) for cloud in clouds]
-    sample = _pooled(flattened, proposals, draws, rng)
+    """`clouds` are equally weighted points of the posterior, in the target's coordinates.
+
+    A sample that finds a tail which they lacked may still lack part of it. The work then starts again from that sample.
+    """
+    for _ in range(MOST_PASSES):
+        everything = np.vstack(clouds)
+        emphasis = outskirts_emphasised(everything, np.ones(len(everything)), power=1)
+        flattened = Flattened.fitted(target, everything, emphasis, exact=True)
+        proposals = [_adapted(flattened, cloud, round(effort * BATCH), rng) for cloud in clouds]
+        for sample in _growing_sample(flattened, proposals, draws, rng):
+            x = target.coordinates(sample.u)
+            if _has_new_tail(x, sample.weights, everything):
+                break
+        else:
+            return _judged(sample, draws)
+        clouds = clouds_from(x, sample.weights, len(clouds), rng)
+    return sample._replace(failure="each pass of the sampler found a further tail")
+
+
+def clouds_from(x: Array, weights: Array, number: int, rng: np.random.Generator) -> list[Array]:
+    return [rng.permutation(x[resample(weights, CLOUD, rng)]) for _ in range(number)]
+
+
+def _has_new_tail(x: Array, weights: Array, clouds: Array) -> bool:
+    low, high = np.quantile(clouds, [FRINGE, 1 - FRINGE], axis=0)
+    return bool(np.any(weights @ (x < low) > NEW_TAIL) or np.any(weights @ (x > high) > NEW_TAIL))
+
+
+def _judged(sample: Sample, draws: int) -> Sample:
+    """The sample, with the reason if it has not converged."""
     if sample.effective < draws / 10:
         return sample._replace(failure=f"only {sample.effective:.0f} effective draws were reached")
     if not sample.error <= LARGEST_ERROR:
@@ -79,8 +107,13 @@ def _as_counts(importance: Array) -> Array:
     return np.asarray(cut / cut.sum() * effective_size(cut))
 
 
-def _pooled(flattened: Flattened, proposals: Sequence[Mixture], draws: int, rng: np.random.Generator) -> Sample:
-    """Draws from each proposal in turn, weighted as if all came from the mean of the proposals."""
+def _growing_sample(
+    flattened: Flattened, proposals: Sequence[Mixture], draws: int, rng: np.random.Generator
+) -> Iterator[Sample]:
+    """The sample after each batch, until it is large enough and precise enough.
+
+    A batch has draws from every proposal, weighted as if all came from the mean of the proposals.
+    """
     batch = min(BATCH, draws)
     points: list[Array] = []
     pooled: list[Array] = []
@@ -93,12 +126,12 @@ def _pooled(flattened: Flattened, proposals: Sequence[Mixture], draws: int, rng:
             points.append(drawn.x)
             pooled.append(drawn.ln_density() - ln_sum_exp(ln_proposals) + np.log(len(proposals)))
             alone[replica].append(drawn.ln_density() - ln_proposals[replica])
+
         weights = normalised(np.concatenate(pooled))
         ln_evidence, error_of_weights = ln_mean(np.concatenate(pooled))
+        of_replicas = [ln_mean(np.concatenate(own))[0] for own in alone]
+        error_of_replicas = float(np.std(of_replicas, ddof=1) / np.sqrt(len(proposals)))
+        u = flattened.target.whitened(np.vstack(points)[weights > 0])
+        yield Sample(u, weights[weights > 0], ln_evidence, max(error_of_replicas, error_of_weights))
         if effective_size(weights) > draws and error_of_weights < WANTED_ERROR * np.sqrt(USUAL_DRAWS / draws):
-            break
-
-    of_replicas = [ln_mean(np.concatenate(own))[0] for own in alone]
-    error_of_replicas = float(np.std(of_replicas, ddof=1) / np.sqrt(len(proposals)))
-    u = flattened.target.whitened(np.vstack(points)[weights > 0])
-    return Sample(u, weights[weights > 0], ln_evidence, max(error_of_replicas, error_of_weights))
+            return

@@ -6,8 +6,9 @@ from math import lgamma
 
 import numpy as np
 
-from ...numerics.arrays import Array
+from ...numerics.arrays import Array, monomials
 from ...numerics.weights import effective_size, ln_sum_exp
+from .target import squared_norms
 
 DEGREES_OF_FREEDOM = 8.0  # tails this heavy cost a Gaussian posterior about a tenth of its draws
 ITERATIONS = 7  # of expectation-maximisation; a closer fit costs more than it saves
@@ -28,13 +29,13 @@ class Mixture:
         weights = weights / weights.sum()
         centre = weights @ x
         centred = x - centre  # which keeps the second moments clear of rounding
-        products = (centred[:, :, None] * centred[:, None]).reshape(len(x), -1)
-        whole = (weights @ products).reshape(x.shape[1], -1)
+        whole = (centred.T * weights) @ centred
+        terms = monomials(centred, 2)
 
         means = centred[rng.choice(len(x), components, p=weights)]
         mixture = cls(np.full(components, 1 / components), means, _regular(np.tile(whole / 2, (components, 1, 1))))
         for _ in range(ITERATIONS):
-            mixture = mixture._improved(centred, products, weights)
+            mixture = mixture._improved(terms, weights)
         return cls(mixture.shares, mixture.means + centre, mixture.covariances)
 
     def guarded(self) -> "Mixture":
@@ -57,21 +58,31 @@ class Mixture:
         constant = lgamma(power) - lgamma(DEGREES_OF_FREEDOM / 2) - dimensions / 2 * np.log(DEGREES_OF_FREEDOM * np.pi)
         return constant + ln_sum_exp(self._ln_heights - power * np.log1p(self._distances(x) / DEGREES_OF_FREEDOM))
 
-    def _improved(self, x: Array, products: Array, weights: Array) -> "Mixture":
-        """One step of expectation-maximisation, as for Gaussians. `products` are those of each row of x with itself."""
+    def _improved(self, terms: Array, weights: Array) -> "Mixture":
+        """One step of expectation-maximisation, as for Gaussians. `terms` are the points' monomials up to degree 2."""
         components, dimensions = self.means.shape
-        ln_parts = self._ln_heights - self._distances(x) / 2
-        membership = np.exp((ln_parts - ln_parts.max(axis=0)).clip(-60))
+        ln_parts = self._ln_gaussians_as_quadratics() @ terms
+        ln_parts -= ln_parts.max(axis=0)
+        membership = np.exp(ln_parts.clip(-60))
         membership *= weights / membership.sum(axis=0)
-        shares = membership.sum(axis=1)
-        membership /= shares[:, None]
 
-        means = membership @ x
-        measured = (membership @ products).reshape(self.covariances.shape) - means[:, :, None] * means[:, None]
-        points = np.minimum(shares * effective_size(weights), 1 / np.sum(membership**2, axis=1))
+        shares, first_moments, second_moments = np.split(membership @ terms.T, [1, dimensions + 1], axis=1)
+        means = first_moments / shares
+        measured = _symmetric(second_moments / shares, dimensions) - means[:, :, None] * means[:, None]
+        shares = shares[:, 0]
+        points = np.minimum(shares * effective_size(weights), shares**2 / squared_norms(membership))
         trust = (points / (points + SHRINKAGE * dimensions))[:, None, None]
         shares += 0.1 / components  # no component dies
         return Mixture(shares / shares.sum(), means, _regular(trust * measured + (1 - trust) * self.covariances))
+
+    def _ln_gaussians_as_quadratics(self) -> Array:
+        """For each component, the coefficient of each monomial in the logarithm of its weighted Gaussian."""
+        precisions = self._inverse_roots.swapaxes(1, 2) @ self._inverse_roots
+        linear = (precisions @ self.means[..., None])[..., 0]
+        constant = self._ln_heights - np.sum(linear * self.means, axis=1, keepdims=True) / 2
+        rows, columns = np.triu_indices(self.means.shape[1])
+        quadratic = -precisions[:, rows, columns] * np.where(rows == columns, 0.5, 1.0)
+        return np.hstack([constant, linear, quadratic])
 
     def _distances(self, x: Array) -> Array:
         """The squared Mahalanobis distance of each point from each component, (components, points)."""
@@ -94,6 +105,14 @@ class Mixture:
         """A column: the share of each component over its volume."""
         ln_volumes = np.log(np.diagonal(self._roots, axis1=1, axis2=2)).sum(axis=1)
         return (np.log(self.shares) - ln_volumes)[:, None]
+
+
+def _symmetric(upper_triangles: Array, dimensions: int) -> Array:
+    rows, columns = np.triu_indices(dimensions)
+    matrices = np.empty((len(upper_triangles), dimensions, dimensions))
+    matrices[:, rows, columns] = upper_triangles
+    matrices[:, columns, rows] = upper_triangles
+    return matrices
 
 
 def _regular(covariances: Array) -> Array:

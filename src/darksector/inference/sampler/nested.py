@@ -7,8 +7,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from ...numerics.arrays import Array
-from ...numerics.weights import resample
-from .finishing import finish
+from .finishing import clouds_from, finish
 from .sample import Report, Sample, Unreachable
 from .target import Target
 
@@ -18,7 +17,6 @@ EDGE = 1e-12  # keeps the unit cube's faces at a finite distance
 UNPHYSICAL = -1e29  # the ln L that stands for none; anesthetic drops points at -1e30 and below
 UNBORN = -1e30  # the contour on which a draw from the prior is born
 PROPOSALS = 4  # that are fitted to the run, each to its own resampling
-CLOUD = 3000  # points in such a resampling
 
 
 class DeadPoints(NamedTuple):
@@ -33,8 +31,7 @@ def sample_nested(
     target: Target, live: int, draws: int, rng: np.random.Generator, report: Report
 ) -> tuple[Sample, DeadPoints]:
     run, ln_physical_share = _run(target, live, rng, report)
-    x = target.coordinates(run.samples)
-    clouds = [rng.permutation(x[resample(run.importance_weights(), CLOUD, rng)]) for _ in range(PROPOSALS)]
+    clouds = clouds_from(target.coordinates(run.samples), run.importance_weights(), PROPOSALS, rng)
     sample = finish(target, clouds, draws, 1.0, rng)
 
     error_of_run = np.sqrt(abs(run.information[-1]) / live)

@@ -11,7 +11,7 @@ from math import comb
 
 import numpy as np
 
-from ...numerics.arrays import Array
+from ...numerics.arrays import Array, monomials
 from ...numerics.weights import effective_size
 from .target import Target
 
@@ -32,7 +32,7 @@ class Sheet:
     coefficients: Array
 
     def height(self, x: Array) -> Array:
-        return self.coefficients @ _monomials((x[:, self.others] - self.centre) / self.scale, self.degree)
+        return self.coefficients @ monomials((x[:, self.others] - self.centre) / self.scale, self.degree)
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,7 +101,7 @@ def _find_sheets(x: Array, weights: Array) -> list[Sheet]:
     for coordinate in _choose_coordinates(standard, weights):
         others = [one for one in others if one != coordinate]
         degree = 3 if comb(len(others) + 3, 3) <= affordable_terms else 2
-        terms = _monomials(standard[:, others], degree)
+        terms = monomials(standard[:, others], degree)
         coefficients = _solve(_gram(terms, weights), terms @ (weights * x[:, coordinate]))
         sheets.append(Sheet(coordinate, others, centre[others], scale[others], degree, coefficients))
     return sheets
@@ -114,7 +114,7 @@ def _choose_coordinates(standard: Array, weights: Array) -> dict[int, float]:
     that leaves the flattened points the least volume.
     """
     dimensions = standard.shape[1]
-    gram = _gram(_monomials(standard, 2), weights)
+    gram = _gram(monomials(standard, 2), weights)
     terms = [term for degree in (0, 1, 2) for term in combinations_with_replacement(range(dimensions), degree)]
     correlation = gram[1 : dimensions + 1, 1 : dimensions + 1]
 
@@ -137,23 +137,6 @@ def _choose_coordinates(standard: Array, weights: Array) -> dict[int, float]:
     singles = predictable({})
     pairs = [pair for single in singles for pair in predictable(single)]
     return min([*singles, *pairs], key=squared_volume, default={})
-
-
-def _monomials(x: Array, degree: int) -> Array:
-    """Every product of up to `degree` coordinates, (terms, points), in the order of combinations_with_replacement."""
-    coordinates = np.ascontiguousarray(x.T)
-    terms = np.empty((comb(len(coordinates) + degree, degree), len(x)))
-    terms[0] = 1
-    starts = [0] * len(coordinates)  # where the terms of the last degree that may follow each coordinate begin
-    end = 1
-    for _ in range(degree):
-        previous_end = end
-        for index, coordinate in enumerate(coordinates):
-            lower = terms[starts[index] : previous_end]
-            np.multiply(coordinate, lower, out=terms[end : end + len(lower)])
-            starts[index] = end
-            end += len(lower)
-    return terms
 
 
 def _gram(terms: Array, weights: Array) -> Array:
