@@ -91,7 +91,8 @@ def on_the_sheet(problem, cube):
         return values | {"omega_m": ommh2 / (values["H0"] / 100) ** 2}
 
     def miss(x, *columns):
-        return problem.theta_star(values_at(x, *columns)) - columns[2]
+        # Where a history ceases to be physical, its angle has grown without bound.
+        return np.nan_to_num(problem.theta_star(values_at(x, *columns)) - columns[2], nan=1.0)
 
     root = find_root(miss, problem.ranges[solved], args=tuple(columns), tolerances={"fatol": 1e-9})
     x = np.where(root.success, root.x, np.mean(problem.ranges[solved]))

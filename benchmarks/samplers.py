@@ -50,7 +50,7 @@ def compared(function):
         return -whitened.chi2_of(process.residuals(u, np.zeros(len(u), int))) / 2
 
     def summary(u, weights):
-        values = whitened.values(u[:, : process.parameters])
+        values = whitened.values(u[:, : process.number_of_parameters])
         curve = process.curve(u, np.zeros(len(u), int))
         return quantiles(np.column_stack([values["omega_m"], values["H0"], curve[:, 1:40:6]]), weights, LEVELS)
 

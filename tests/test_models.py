@@ -7,6 +7,8 @@ import emcee
 import numpy as np
 import pytest
 from astropy.table import Table
+from hypothesis import given
+from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import stats
 from scipy.integrate import solve_ivp
@@ -286,3 +288,19 @@ def test_every_built_in_model_is_listed_and_fits(cli):
         "lcdm",
         "interacting+w",  # whose two parameters are one in H(z)
     ]
+
+
+@given(st.floats(0.1, 0.49), st.floats(-6, 10))
+def test_emergent_dark_energy_turns_where_it_equals_matter_or_is_unphysical(omega_m, delta):
+    """The turn is the first redshift at which the two are equal, found here on a grid."""
+    x = np.linspace(0, 12, 120_001)
+    k = delta / np.log(10)
+    with np.errstate(all="ignore"):
+        excess = omega_m * np.exp(3 * x) * 2 / (1 + np.exp(-2 * k * x)) - (1 - omega_m)
+        E = ds.model("emergent").E(np.array([1.0]), omega_m, delta)[0]
+    if excess.max() < -1e-3 and delta < -3.5:
+        assert np.isnan(E)
+    elif excess[x < 5].max() > 1e-3:
+        turn = x[np.argmax(excess > 0)]
+        dark_energy = (1 - omega_m) * (1 - np.tanh(k * (np.log(2) - turn))) / (1 + np.tanh(k * turn))
+        assert pytest.approx(np.sqrt(8 * omega_m + dark_energy), rel=1e-3) == E

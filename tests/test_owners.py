@@ -8,6 +8,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import darksector as ds
+from darksector.fitting.configuration import Configuration
 
 DATA = ("sdss-rsd", "union3")
 MATTER = {"omega_m": (0.1, 0.5)}
@@ -196,3 +197,32 @@ def test_a_pair_that_cannot_be_a_range_is_a_normal_prior(cli):
     assert ds.fit("pantheon+", "lcdm", M_B=(-19.253, 0.027), draws=200).assumptions["M_B"] == ds.Normal(-19.253, 0.027)
     Path("run.yaml").write_text("command: compare\ndata: cc\nmodel: cpl\nassume: {w0: [-3, 1]}\n")
     assert "-3..1 or -3+-1" in cli("run run.yaml").err
+
+
+@pytest.mark.parametrize(
+    ("derived", "data"),
+    [(lambda sigma8: sigma8, ["desi-dr2", "cmb"]), (lambda r_d: r_d, "union3"), (lambda M_B: M_B, "pantheon+")],
+)
+def test_nothing_is_derived_from_what_the_fit_lacks(derived, data):
+    model = ds.Model.of("w_de", lambda z: -1 + 0 * z, derived={"mine": derived})
+    with pytest.raises(ds.InputError, match="which this fit does not sample"):
+        ds.fit(data, model)
+
+
+def test_a_wider_range_is_no_anchor_and_a_derived_parameter_can_be():
+    assert ds.fit("desi-dr2", "lcdm", H0=ds.Uniform(20, 100)).H0 is None
+    assert ds.fit("desi-dr2", "lcdm", H0=ds.Uniform(69, 71)).H0.value == pytest.approx(70, abs=0.1)
+    anchored = ds.fit(["union3", "bbn"], "lcdm", ombch2=ds.Normal(0.143, 0.001))
+    assert anchored.H0.value == pytest.approx(100 * np.sqrt(0.1436 / anchored.estimates["omega_m"].value), abs=0.5)
+
+
+def test_a_checkpoint_sees_what_a_model_does_under_the_users_prior(monkeypatch):
+    def identity():
+        model = ds.Model.of("w_de", lambda z, a=0.0: -1 + a * np.log1p(z) * ds.strength)
+        return Configuration.to_fit("union3", 0, {"a": ds.Uniform(-1, 1)}, model).identity()
+
+    monkeypatch.setattr(ds, "strength", 1.0, raising=False)  # it stands for a helper that the model calls
+    before = identity()
+    assert identity() == before
+    monkeypatch.setattr(ds, "strength", 2.0)
+    assert identity() != before

@@ -111,7 +111,7 @@ def test_version_1_files_open(name):
     assert loaded.data[0].name in repr(loaded)
 
 
-@pytest.mark.parametrize(("version", "name"), [(2, "curved"), (2, "function"), (2, "model"), (3, "cut")])
+@pytest.mark.parametrize(("version", "name"), [(2, "curved"), (2, "function"), (2, "model"), (3, "cut"), (4, "jump")])
 def test_later_files_open(version, name):
     loaded = ds.Posterior.load(SAVED / f"v{version}-{name}.npz")
     then = json.loads((SAVED / f"v{version}.json").read_text())[name]

@@ -1,5 +1,6 @@
 """The sampler, against closed forms, symmetries and direct integration. benchmarks/hard.py has many more cases."""
 
+from dataclasses import replace
 from math import lgamma
 
 import numpy as np
@@ -222,6 +223,16 @@ def test_a_step_has_the_right_chi2_even_beside_a_datum(z_switch, offset):
     whitened = analysis.engine.whitened(analysis.job(data, 0))
     ours = whitened.residuals(np.zeros((1, 1)), changed={"model.z_switch": np.array([[z_switch]])})
     assert whitened.chi2_of(ours)[0] == pytest.approx(residuals @ np.linalg.solve(bao.cov, residuals), abs=1e-3)
+
+
+@settings(max_examples=10)
+@given(st.floats(1.0, 3.0), st.sampled_from([(), ("cmb",)]))
+def test_growth_across_a_moving_step_equals_that_across_a_fixed_one(z_switch, early):
+    data = ds.load("gold2018", *early)
+    moving = ds.model("sign-switch", z_switch=z_switch)
+    fixed = replace(moving, kinks=(z_switch,))
+    (ours, *_), (expected, *_) = (ds.mock(data, model, noise=False) for model in (moving, fixed))
+    assert_allclose(ours.value, expected.value, rtol=1e-4)
 
 
 def test_sign_switch_is_fitted_at_its_default_priors():

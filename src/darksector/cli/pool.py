@@ -1,4 +1,4 @@
-"""A pool of worker processes that never waits for ever, and leaves no worker behind."""
+"""A pool of worker processes that notices when one dies, and leaves none behind."""
 
 import os
 import signal

@@ -125,15 +125,17 @@ def _run(
         configuration = {key: value for key, value in study.provenance.run_file.items() if key not in without}
         settings = session.record | configuration
         unprinted = _try_to_say(study_as_json(study, settings) if options.json else repr(study))
-        if folder:
-            from ..output.files import write_study  # which is slow to import
+        try:
+            if folder:
+                from ..output.files import write_study  # which is slow to import
 
-            title = " ".join(["darksector", name, *filter(None, [own.get("paper")])])
-            write_study(folder, study, title, warnings)
-            folder.text("references.bib", bibliography(study.provenance.citations))
-            folder.text(SETTINGS, run_file.written(name, settings, [*study.provenance.files, *session.code]))
-        for text in warnings():
-            print(f"Warning: {text}", file=sys.stderr)
+                paper = own.get("paper", "")  # which only `reproduce` has
+                write_study(folder, study, f"darksector {name} {paper}".strip(), warnings)
+                folder.write_text("references.bib", bibliography(study.provenance.citations))
+                folder.write_text(SETTINGS, run_file.written(name, settings, [*study.provenance.files, *session.code]))
+        finally:  # the result is on the screen, so its warnings must follow even if no file can be written
+            for text in warnings():
+                print(f"Warning: {text}", file=sys.stderr)
     if folder:
         print(f"\nTables, figures and report.html are in {folder.path}", file=sys.stderr)
     if unprinted:

@@ -24,7 +24,7 @@ class StudyOption(NamedTuple):
 
 
 # The parameters that are more than a number, a word or a flag.
-IN_WORDS = {
+PARSED_OPTIONS = {
     "quantities": StudyOption("quantity", options.Quantities, lambda _, names: parsing.quantities(names)),
     "z": StudyOption("z", options.Redshifts, lambda _, text: parsing.redshifts(text)),
     "bins": StudyOption("bins", options.Bins, lambda _, text: parsing.redshifts(text)),
@@ -38,7 +38,7 @@ def study_command(name: str, command: Command) -> Callable[..., None]:
     function = command.function
     parameters = signature(function).parameters
     own = [one for one in parameters.values() if one.name not in FROM_SHARED_OPTIONS]
-    as_options = {one.name: IN_WORDS.get(one.name) or _plain_option(function, one) for one in own}
+    as_options = {one.name: PARSED_OPTIONS.get(one.name) or _plain_option(function, one) for one in own}
     usual_data = DEFAULT_DATA if parameters["data"].default is Parameter.empty else parameters["data"].default
 
     def work(session: Session, **given: Any) -> Study:

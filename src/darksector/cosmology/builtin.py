@@ -90,9 +90,12 @@ def emergent(z: Array, omega_m: Value = OMEGA_M, delta: Value = 0.0) -> Array:
     def density(x: Value, turn: Value) -> Array:
         return (1 - omega_m) * (1 - np.tanh(delta * (x - turn) / LN_10)) / (1 + np.tanh(delta * turn / LN_10))
 
+    # Newton's method for ln(1 + z_t). Where delta is so negative that the densities are never equal, it gives NaN.
     turn: Value = 0.0
-    for _ in range(30):  # ln(1 + z_t), by damped iteration
-        turn = (turn + np.log(density(turn, turn) / omega_m) / 3) / 2
+    for _ in range(12):
+        ln_matter_over_dark_energy = 3 * turn - np.log(density(turn, turn) / omega_m)
+        slope = 3 + delta / LN_10 * (1 - np.tanh(delta * turn / LN_10))
+        turn = turn - ln_matter_over_dark_energy / np.where(slope > 0, slope, np.nan)
     return np.sqrt(omega_m * (1 + z) ** 3 + density(np.log1p(z), turn))
 
 

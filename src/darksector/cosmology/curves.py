@@ -13,13 +13,10 @@ from ..numerics.chebyshev import Basis, MovingBasis
 from .background import Background, transverse
 from .early import radiation
 from .grid import X_MAX, fine_basis
-from .growth import GrowthHistory, GrowthParameters, GrowthSolver, growth_solver
+from .growth import GrowthHistory, GrowthParameters, GrowthSolver, MovingGrowthSolver, growth_solver
 from .priors import Value
 
 Variable = Literal["ln_E", "E", "D"]
-
-# Growth is solved on shared nodes even where each history has a kink of its own. These keep the error to about 0.1%.
-ACROSS_KINKS = Basis.spanning(X_MAX, 24, 0.4)
 
 
 class Tail(NamedTuple):
@@ -79,9 +76,11 @@ class Curves(Frozen):
         along_z = _derivatives_in_z(fine_basis(), at_nodes[None], z, 2)
         return [part / self.h[:, None] ** 2 for part in (radiation(np.zeros(1)), *along_z)]
 
-    @property
+    @cached_property
     def _solver(self) -> GrowthSolver:
-        return growth_solver(self.basis if isinstance(self.basis, Basis) else ACROSS_KINKS)
+        if isinstance(self.basis, MovingBasis):
+            return MovingGrowthSolver(self.basis.ending_by(X_MAX))
+        return growth_solver(self.basis)
 
     @cached_property
     def growth(self) -> GrowthHistory:
@@ -100,7 +99,7 @@ class Curves(Frozen):
         solver = self._solver
         if self.tail:
             return np.exp(np.log(self.tail.E) @ _interpolation(self.tail.basis, solver.far))
-        z_last = np.expm1(solver.late.nodes[-1:])
+        z_last = np.expm1(solver.late.nodes[..., -1:])
         z_far = np.expm1(solver.far.nodes)
         matter_last = late_E[:, -1:] ** 2 - self._curvature_and_radiation(z_last)
         matter_far = matter_last * ((1 + z_far) / (1 + z_last)) ** 3

@@ -84,7 +84,7 @@ class Grid:
         return self.late.integrate(np.diag(np.exp(self.late.nodes))) / self.late.nodes
 
     @cached_property
-    def to_horizon(self) -> Array:
+    def to_distance_at_last_node(self) -> Array:
         """From 1/E to the integral of dz / E up to the last node."""
         return self.integrate(np.diag(1 + self.z))[:, -1:]
 

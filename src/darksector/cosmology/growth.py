@@ -17,7 +17,7 @@ from scipy.linalg import block_diag
 
 from ..frozen import Frozen
 from ..numerics.arrays import Array
-from ..numerics.chebyshev import Basis
+from ..numerics.chebyshev import Basis, MovingBasis
 from .early import NEUTRINO, primordial_amplitude
 from .grid import X_GROWTH_START, Grid
 from .priors import Value, Values
@@ -25,6 +25,8 @@ from .requirements import Requirements
 
 SWEEPS = 5  # of Picard's iteration; a fixed number keeps the result smooth in the parameters
 FAR_NODES = 10
+M_RATE = 1.0  # at which the scaled m relaxes towards its source, in ln a
+V_RATE = 1.5  # and at which v does
 
 # What clusters: conserved matter; dark matter with pressure, beside conserved dark energy; or dark matter
 # that trades energy with dark energy.
@@ -109,8 +111,8 @@ class GrowthSolver:
             delta, theta = self._from_equations(E, curvature_and_radiation, parameters)
         else:
             delta, theta = self._from_index(E, parameters.omega_m, parameters.gamma)
-        late = slice(len(self.late.nodes))
-        delta_today = delta[:, late] @ self._to_today
+        late = slice(-FAR_NODES)
+        delta_today = self._today(delta)
         amplitude: Value = 1.0
         if parameters.sigma8 is not None:
             amplitude = parameters.sigma8 / delta_today
@@ -125,7 +127,7 @@ class GrowthSolver:
     def _from_index(self, E: Array, omega_m: Value, gamma: Value) -> tuple[Array, Array]:
         """delta and Theta, where f = Omega_m(z)^gamma."""
         f = (omega_m * (1 + self.z) ** 3 / E**2) ** gamma
-        delta = np.exp(f @ self._since_start - X_GROWTH_START)
+        delta = np.exp(self._since_start(f) - X_GROWTH_START)
         return delta, f * delta
 
     def _from_equations(
@@ -140,13 +142,13 @@ class GrowthSolver:
         at_start = clustering[:, -1:]
         share = clustering / at_start
         beta = np.sqrt(at_start) * a**-1.5 / E
-        (m_left, to_m), (v_left, to_v) = self._relaxations
-        v_start = beta[:, -1:] ** 0.2 * v_left
+        m_from_start = np.exp(M_RATE * (self.x - X_GROWTH_START))
+        v_from_start = np.exp(V_RATE * (self.x - X_GROWTH_START)) * beta[:, -1:] ** 0.2
         drive = share * beta
         m = beta**0.4
         for _ in range(SWEEPS):
-            v = v_start + (beta * m) @ to_v
-            m = m_left + (drive * v) @ to_m
+            v = v_from_start + self._relaxed(beta * m, V_RATE)
+            m = m_from_start + self._relaxed(drive * v, M_RATE)
         return a * m / share, a * beta * v
 
     def _clustering(self, E: Array, curvature_and_radiation: Value, parameters: GrowthParameters) -> Value:
@@ -155,26 +157,37 @@ class GrowthSolver:
         if parameters.clusters == "matter":
             return omega_m - omega_nu
         comoving = (E**2 - curvature_and_radiation) * np.exp(-3 * self.x)
-        pressure = comoving @ self._to_slope / 3
+        pressure = self._slope(comoving) / 3
         if parameters.clusters == "xi":  # dark energy has all the pressure
             return comoving - pressure / w_de - omega_nu
-        omega_de = comoving[:, : len(self.late.nodes)] @ self._to_today - omega_m
+        omega_de = self._today(comoving) - omega_m
         return comoving + pressure - (1 + w_de) * omega_de * np.exp(3 * w_de * self.x) - omega_nu
 
+    # The linear operations. On a shared basis, each is a matrix.
+
+    def _since_start(self, values: Array) -> Array:
+        """Their integral over ln a, from the start to each node."""
+        return values @ self._to_integral
+
+    def _relaxed(self, source: Array, rate: float) -> Array:
+        """The solution of y' = rate (source - y) that starts from 0."""
+        return source @ self._to_relaxed[rate]
+
+    def _slope(self, values: Array) -> Array:
+        return values @ self._to_slope
+
+    def _today(self, values: Array) -> Array:
+        return values[:, :-FAR_NODES] @ self._to_today
+
     @cached_property
-    def _since_start(self) -> Array:
-        """From values to their integral over ln a, from the start to each node."""
+    def _to_integral(self) -> Array:
         whole = np.append(self.late.weights, self.far.weights)
         return whole[:, None] - Grid(self.late, self.far).integrate(np.eye(len(self.x)))
 
     @cached_property
-    def _relaxations(self) -> list[tuple[Array, Array]]:
-        """For y' = rate (source - y), at the rates 1 and 1.5: what is left of y's start, and the source's matrix."""
+    def _to_relaxed(self) -> dict[float, Array]:
         lags = self.x - self.x[:, None]
-        return [
-            (np.exp(rate * (self.x - X_GROWTH_START)), rate * np.exp(rate * lags) * self._since_start)
-            for rate in (1, 1.5)
-        ]
+        return {rate: rate * np.exp(rate * lags) * self._to_integral for rate in (M_RATE, V_RATE)}
 
     @cached_property
     def _to_slope(self) -> Array:
@@ -184,6 +197,43 @@ class GrowthSolver:
     @cached_property
     def _to_today(self) -> Array:
         return self.late.matrix(np.zeros(1)).T
+
+
+@dataclass(frozen=True, eq=False)
+class MovingGrowthSolver(GrowthSolver):
+    """The same, where each history has a kink of its own, and so its own late nodes."""
+
+    late: MovingBasis  # type: ignore[assignment]
+
+    @cached_property
+    def far(self) -> Basis:
+        return Basis((float(self.late.edges[0, -1]), X_GROWTH_START), FAR_NODES)
+
+    @cached_property
+    def x(self) -> Array:
+        return np.hstack([self.late.nodes, np.tile(self.far.nodes, (len(self.late.nodes), 1))])
+
+    def _since_start(self, values: Array) -> Array:
+        late, far = np.split(values, [-FAR_NODES], axis=1)
+        over_far = (far @ self.far.weights)[:, None]
+        over_late = np.sum(late * self.late.weights, axis=1, keepdims=True)
+        return np.hstack([over_far + over_late - self.late.integrate(late), over_far - self.far.integrate(far)])
+
+    def _relaxed(self, source: Array, rate: float) -> Array:
+        factor = self._integrating_factors[rate]
+        return rate * factor * self._since_start(source / factor)
+
+    def _slope(self, values: Array) -> Array:
+        late, far = np.split(values, [-FAR_NODES], axis=1)
+        (slope_of_late,) = self.late.derivatives(late, self.late.nodes, [1])
+        return np.hstack([slope_of_late, self.far.evaluate(far, self.far.nodes, 1)])
+
+    def _today(self, values: Array) -> Array:
+        return self.late.evaluate(values[:, :-FAR_NODES], np.zeros(1))
+
+    @cached_property
+    def _integrating_factors(self) -> dict[float, Array]:
+        return {rate: np.exp(rate * self.x) for rate in (M_RATE, V_RATE)}
 
 
 growth_solver = lru_cache(maxsize=16)(GrowthSolver)

@@ -39,6 +39,11 @@ class Hypothesis(ABC):
         return []
 
     @property
+    def arguments_of_derived(self) -> dict[str, list[str]]:
+        """For each parameter that its author derives, by name, the keys of those that it follows from."""
+        return {}
+
+    @property
     def has_moving_kinks(self) -> bool:
         """Whether E has a kink or a jump at a redshift that is a parameter."""
         return False

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import InputError, choose
-from ..frozen import Frozen
+from ..frozen import Frozen, FrozenDict
 from ..numerics.arrays import Array
 from ..numerics.chebyshev import Basis, MovingBasis
 from ..numerics.streams import code_of, digest, stream
@@ -22,7 +22,7 @@ from .hypothesis import CURVE, Hypothesis
 from .integrated import Formula, Integrated, arguments
 from .model_parameters import DENSITIES, model_parameter, parameter_of_argument, settable_by_any_model
 from .parameters import PARAMETERS, Parameter, default_prior, derivable_parameters
-from .priors import Normal, Prior, Value, Values
+from .priors import Normal, Prior, Priors, Value, Values
 from .quantities import QuantityLike, quantity, true_assumptions
 from .requirements import DISTANCES, RECOMBINATION, Requirements
 from .resolution import resolved
@@ -48,7 +48,8 @@ class Model(Frozen, Hypothesis):
     priors : mapping, optional
         For each free parameter, a range (low, high) or a `Normal`.
     values : mapping, optional
-        Parameters to fix. One with neither a prior nor a value takes its default in `E`.
+        Parameters to fix. One with neither a prior nor a value takes its default in `E`, except that H0 and
+        ombh2 stay free, with their usual priors.
     kinks : tuple, optional
         The redshifts where E or its slope jumps. Each is a number, or the name of the parameter that is that redshift.
         With such a name, E is also given z of the shape (batch, points).
@@ -111,7 +112,17 @@ class Model(Frozen, Hypothesis):
         return cls(name, Formula(function, formula), {"omega_m": default_prior("omega_m"), **priors}, **options)
 
     def fixing(self, **values: float) -> "Model":
-        """This model with some parameters fixed: its own, or those that any model has, such as H0 and omega_k."""
+        """This model with some parameters fixed.
+
+        Parameters
+        ----------
+        **values : float
+            By name: the model's own parameters, or those that any model has, such as H0 and omega_k.
+
+        Examples
+        --------
+        >>> truth = ds.model("cpl").fixing(w0=-0.75, wa=-0.86, H0=66.7)
+        """
         priors = {name: prior for name, prior in self.priors.items() if name not in values}
         return replace(self, priors=priors, values={**self.values, **values})
 
@@ -120,7 +131,18 @@ class Model(Frozen, Hypothesis):
         return self.truth(self.fiducial()).background(np.asarray(z, float))
 
     def curve(self, which: QuantityLike, z: ArrayLike) -> Array:
-        """A quantity in that history, given the model's own densities."""
+        """One quantity, in the history that the fixed and default parameters give.
+
+        Parameters
+        ----------
+        which : str or callable
+            The name of a quantity, such as "q", or a function of a `Background`.
+        z : array
+
+        Examples
+        --------
+        >>> q = ds.model("cpl", w0=-0.75, wa=-0.86).curve("q", [0.0, 0.5, 1.0])
+        """
         self.check({})
         values: Any = self.fiducial(["sigma8"])
         with np.errstate(all="ignore"):
@@ -168,6 +190,13 @@ class Model(Frozen, Hypothesis):
             return [PARAMETERS["omega_de"], *own]
         return own
 
+    @property
+    def arguments_of_derived(self) -> dict[str, list[str]]:
+        return {
+            name: [self._parameter(argument).key for argument in arguments(function, 0)]
+            for name, function in self.derived.items()
+        }
+
     def fiducial(self, also: Iterable[str] = ()) -> dict[str, Value]:
         """By key, the one point that the fixed and default values give. `also` names built-in parameters to add."""
         usual = {name: PARAMETERS[name].fiducial for name in ("H0", "omega_k", *also)}
@@ -199,7 +228,7 @@ class Model(Frozen, Hypothesis):
         return parameter_of_argument(name)
 
     def _with_default_prior(self, name: str) -> Parameter:
-        """An argument of E is fixed at its default, unless it is H0 or ombh2, or is given the usual prior."""
+        """The parameter, with the prior that applies if none is stated. Most arguments of E keep their default."""
         parameter = self._parameter(name)
         has_usual_prior = name in self.priors and self.stated_priors[parameter.key] == parameter.prior
         if not self.takes(name) or name in ("H0", "ombh2") or has_usual_prior:
@@ -284,9 +313,9 @@ class Model(Frozen, Hypothesis):
 
     # Checks.
 
-    def identity(self) -> str:
-        """A hash of its code, and of what it computes at fixed draws from its priors."""
-        priors = self.stated_priors
+    def identity(self, given: Priors = FrozenDict()) -> str:
+        """A hash of its code, and of what it computes at fixed draws from its priors, or from those `given`."""
+        priors = self.stated_priors | {key: prior for key, prior in given.items() if key in self._keys.values()}
         draws = {key: prior.at(stream(0, key).standard_normal((16, 1))) for key, prior in priors.items()}
         universe = self.universe(Grid.around(fine_basis(), RECOMBINATION), self.fiducial(["ombh2"]) | draws)
         derived = [(name, code_of(function)) for name, function in self.derived.items()]
@@ -339,6 +368,6 @@ def _one_at_a_time(evaluate: Callable[[Values], Array], given: Values, points: i
     distinct, rows = np.unique(table, axis=0, return_inverse=True)
     E = np.full((len(distinct), points), np.nan)
     for row, (_, *numbers) in zip(E, distinct.tolist(), strict=True):
-        found = np.ravel(evaluate(dict(zip(given, numbers, strict=True))))
-        row[: len(found)] = found  # a solver that gives up returns fewer
+        solution = np.ravel(evaluate(dict(zip(given, numbers, strict=True))))
+        row[: len(solution)] = solution  # a solver that gives up returns fewer
     return E[rows]

@@ -52,7 +52,8 @@ class Parameter:
     in_lcdm : float, optional
         Its value, if flat LCDM must have that one.
     shared : bool
-        Whether its name always means this parameter, even in a user's probe that gives the name a prior.
+        Whether an argument of this name in a user's probe always means this parameter, even if the probe gives it a
+        prior. For the arguments of a model, see `COSMOLOGICAL`.
     requires : Requirements
         What a user's probe requires by taking it.
     formula : callable, optional
@@ -211,8 +212,8 @@ built_in(
     formula=lambda universe: universe.matter_today,
     derived_with=MATTER,
 )
-# This prior is no measurement. It spans what LCDM and evolving dark energy find, since a value from LCDM is wrong
-# just when there is something to find.
+# This prior is not a published measurement. It is wide enough to cover the fits of both LCDM and w0-wa, since LCDM's
+# value is biased if dark energy evolves.
 built_in(
     "omega_de",
     r"\Omega_\mathrm{DE}",
@@ -266,7 +267,7 @@ SCALES = ("H0", "M_B", "r_d")  # the data may measure only combinations of these
 
 
 def default_prior(name: str) -> Prior:
-    """That of a built-in parameter which has one."""
+    """The default prior of a built-in parameter."""
     prior = PARAMETERS[name].prior
     assert prior is not None
     return prior

@@ -1,7 +1,7 @@
 """A batch of expansion histories with their parameters: all that a probe's prediction is made from."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 
@@ -19,7 +19,7 @@ RADIATION_TODAY = float(early.radiation(np.zeros(1))[0])
 
 
 def curvature_and_radiation(values: Values, z: Value, radiation: Value) -> Value:
-    """Their part of E^2. `radiation` is its density at `z` times h^2."""
+    """The contribution of curvature and radiation to E^2. `radiation` is its density at `z` times h^2."""
     density = values["omega_k"] * (1 + z) ** 2 if np.any(values["omega_k"]) else 0.0
     if np.any(radiation):
         density = density + radiation * (100 / values["H0"]) ** 2
@@ -57,7 +57,7 @@ class Universe:
 
     def background(self, z: Array) -> Background:
         """What a quantity or a user's probe sees of these universes."""
-        return self._curves_on_grid.background(z)
+        return self.curves().background(z)
 
     # The late universe, in the forms that make the built-in probes quick.
 
@@ -80,8 +80,10 @@ class Universe:
 
     @property
     def growth(self) -> GrowthHistory:
-        """At the late nodes."""
-        return self._curves_on_grid.growth
+        return self.curves().growth
+
+    def fsigma8_at(self, redshifts: Redshifts) -> Array:
+        return redshifts.interpolate(self.grid.late, self.growth.fsigma8)
 
     @cached_property
     def _inverse_E(self) -> Array:
@@ -89,8 +91,8 @@ class Universe:
 
     # The early universe.
 
-    def matter_at(self, node: int) -> Array:
-        """The baryons and cold dark matter, as omega today, that would give the expansion at one node."""
+    def ombch2_at(self, node: int) -> Array:
+        """Omega_bc h^2, inferred from the expansion rate at one node of the grid."""
         z = self.grid.z[node]
         h = self["H0"] / 100
         density = self.E[:, node, None] ** 2 - curvature_and_radiation(self.values, z, self.grid.radiation[node])
@@ -99,7 +101,7 @@ class Universe:
     @cached_property
     def early_matter(self) -> Array:
         """ombch2, from the last node."""
-        return self.matter_at(-1)
+        return self.ombch2_at(-1)
 
     @property
     def matter_today(self) -> Value:
@@ -123,7 +125,7 @@ class Universe:
         return self.recombination.r_star * self["H0"] / C / distance
 
     def _distance_to_last_node(self) -> Array:
-        return self._inverse_E @ self.grid.to_horizon
+        return self._inverse_E @ self.grid.to_distance_at_last_node
 
     # As curves, from which a Background follows.
 
@@ -167,10 +169,6 @@ class KinkedUniverse(Universe):
     pieces: MovingBasis
     E_on_pieces: Array
 
-    def background(self, z: Array) -> Background:
-        """Growth is an integral, and so is smooth enough to come from the shared nodes."""
-        return replace(self.curves().background(z), growth=partial(self._curves_on_grid.growth_at, np.log1p(z)))
-
     @cached_property
     def ln_distance(self) -> Array:
         return self._ln_distance(self.grid.late.nodes)
@@ -181,7 +179,14 @@ class KinkedUniverse(Universe):
     def ln_distance_at(self, redshifts: Redshifts) -> Array:
         return self._ln_distance(redshifts.x)
 
+    def fsigma8_at(self, redshifts: Redshifts) -> Array:
+        return self.curves().growth_at(redshifts.x, "fsigma8")
+
     def curves(self) -> Curves:
+        return self._curves_on_pieces
+
+    @cached_property
+    def _curves_on_pieces(self) -> Curves:
         return replace(self._curves_on_grid, basis=self.pieces, values=np.log(self.E_on_pieces), tail=None)
 
     def _ln_distance(self, x: Array) -> Array:

@@ -78,7 +78,7 @@ class Analysis:
 
     def identity(self) -> str:
         """Words that change with anything here that changes a result, the user's code included."""
-        return f"{self.label} {self.engine.identity()} {sorted(self.priors.items())}"
+        return f"{self.label} {self.engine.identity(self.priors)} {sorted(self.priors.items())}"
 
     def for_mocks(self) -> "Analysis":
         return replace(self, engine=self.engine.for_mocks(), mock=True)
@@ -103,8 +103,9 @@ class Analysis:
 
     def job(self, data: Data, seed: int, runner: Runner | Executor | None = None) -> Job:
         data = self.engine.rows(data)
-        for reason in self.refusals(data).values():
-            raise InputError(reason)
+        reasons = list(self.refusals(data).values())
+        if reasons:
+            raise InputError(reasons[0])
         priors = {**self.engine.assumes(data), **self.priors}
         fixed = {key: prior.at(0.0) for key, prior in priors.items() if is_fixed(prior)}
         if self.model:
@@ -141,13 +142,14 @@ class Analysis:
             return f"{self.label} fixes {name}, so a prior on it would have no effect. Leave one out."
         if key in available.independent:
             return None
-        is_derived = f"This analysis fits {name} through other parameters, so it cannot be assumed."
+        cannot_be_assumed = f"This analysis fits {name} through other parameters, so it cannot be assumed."
         if key in ASSUMED:
-            return f"{is_derived} Leave it out." if key in available.reported else None
+            return f"{cannot_be_assumed} Leave it out." if key in available.reported else None
         if key == "r_d" and key in available.derivable:
             return "With early-universe data r_d is computed, so it cannot have a prior as well. Keep one."
         if key in available.derivable:
-            return None if is_measurement(prior) else f"{is_derived} Give it a normal prior, or put this one on those."
+            cure = "Give it a normal prior, or restrict the parameters from which it follows."
+            return None if is_measurement(prior) else f"{cannot_be_assumed} {cure}"
         if key in PRIMORDIAL and requirements(data).cmb:  # with which the CMB predicts growth
             return None
         if key == "M_B" and any(one.probe == "sn" for one in data):

@@ -93,9 +93,8 @@ class Configuration:
         recipe = options.pop("recipe", "calibrated")
         hypothesis = _main_hypothesis(model, options.pop("method", None))
         settable = settings_for(hypothesis, recipe)
-        frees = (hypothesis.function or "H") if isinstance(hypothesis, FreeFunction) else None
-        if "function" not in settable and options.get("function") == frees:
-            options.pop("function", None)  # it says nothing new
+        if "function" not in settable and _repeats_the_function(options, hypothesis):
+            del options["function"]
         settings, priors = _split(options, settable)
 
         main = Analysis.of(hypothesis, recipe, settings, None if model is None else _label(hypothesis))
@@ -137,7 +136,7 @@ class Configuration:
         return digest(fingerprint(self.data), labels, self.seed, *(one.identity() for one in self.analyses))
 
     def provenance(self, with_defaults: bool = True, also: Sequence["Configuration"] = ()) -> Provenance:
-        """`with_defaults` writes those of the main analysis too, so that a repeat does not depend on them.
+        """With `with_defaults`, the run file also lists the main analysis's default settings and assumptions.
 
         `also` are variations of this configuration, whose data and methods must be credited as well.
         """
@@ -227,6 +226,11 @@ def _main_hypothesis(model: ModelLike | None, method: str | None) -> Model | Fre
     if method is not None:
         raise InputError("A method is for a free function, and a model's name says how it is fitted. Give only one.")
     return named(model)
+
+
+def _repeats_the_function(options: Mapping[str, Any], hypothesis: Model | FreeFunction) -> bool:
+    """Whether the option `function` names what the hypothesis's own name, or its recipe, leaves free anyway."""
+    return isinstance(hypothesis, FreeFunction) and options.get("function") == (hypothesis.function or "H")
 
 
 def _label(hypothesis: Model | FreeFunction) -> str:

@@ -32,7 +32,8 @@ def fit(
     Returns
     -------
     Posterior
-        Its `sampling` has the evidence and the lowest chi^2.
+        Its `sampling` has the evidence, and the chi^2 of the best fit. For a Gaussian process, the best fit is the peak
+        of the posterior.
 
     Examples
     --------

@@ -130,7 +130,7 @@ class Assembly:
         return Curves(
             basis=self._basis_of_each_draw(grid),
             values=values,
-            H0=H0 if self.whitened.has_scale else None,
+            H0=H0 if self.whitened.has_absolute_scale else None,
             too_rough=too_rough,
             omega_k=omega_k if omega_k.any() else None,
             h=H0 / 100 if grid.has_radiation else None,
@@ -143,7 +143,7 @@ class Assembly:
         name = whitened.parameters.name
         ranges = {name(key): _range(whitened.priors[key]) for key in whitened.free}
         offsets = len(whitened.linear) + sum(one.has_free_offset for one in self.job.data)
-        unmeasured = 0 if whitened.has_scale else 1  # H0
+        unmeasured = 0 if whitened.has_absolute_scale else 1  # H0
         return Sampling(
             ln_evidence=sample.ln_evidence,
             ln_evidence_error=sample.error,
@@ -201,7 +201,7 @@ class Assembly:
         """The parameters that vary, and the scales and omega_m, from which others may be computed."""
         fixed = {key for key, prior in self.whitened.priors.items() if is_fixed(prior)}
         reported = {key: draws for key, draws in self.draws.items() if key not in fixed or key in (*SCALES, "omega_m")}
-        if self.whitened.has_scale:
+        if self.whitened.has_absolute_scale:
             return reported
         if "r_d" in self.draws:
             reported["h_r_d"] = self.draws["H0"] * self.draws["r_d"] / 100
@@ -245,7 +245,7 @@ class Assembly:
             universe = self.whitened.hypothesis.universe(self._grid(basis), values)
             parameters = {key: np.resize(universe[key], PRIOR_SAMPLES) for key in assumable}
             curves = universe.curves()
-        H0 = curves.H0 if self.whitened.has_scale else None
+        H0 = curves.H0 if self.whitened.has_absolute_scale else None
         return PriorSamples(replace(curves, H0=H0, too_rough=history.too_rough), parameters)
 
 

@@ -46,7 +46,7 @@ def of_the_fit(
 def of_the_priors(whitened: Whitened, draws: Mapping[str, Array], weights: Array, lcdm: LCDMFit) -> Iterator[str]:
     """Warnings about the priors. `draws` has every parameter by key."""
     for key in whitened.free:
-        if whitened.has_scale or key not in SCALES:
+        if whitened.has_absolute_scale or key not in SCALES:
             yield from _pressing(whitened, key, draws[key], weights, lcdm)
     yield from _ladder_twice(whitened)
     if whitened.likelihood.grid.required.recombination:
@@ -176,5 +176,5 @@ def _early_matter_drifts(whitened: Whitened, u: Array, curve: Array | None) -> b
     node = int(np.searchsorted(whitened.likelihood.grid.z, 300))
     with np.errstate(all="ignore"):
         universe = whitened.universe(np.vstack([u, u + 0.01]), curve)
-        drift = universe.matter_at(node) / universe.early_matter - 1
+        drift = universe.ombch2_at(node) / universe.early_matter - 1
     return bool(np.any(np.abs(drift) > 1e-4))

@@ -43,8 +43,8 @@ class Engine(ABC):
         """The keys of what to cite for it, with these settings."""
         return self.citations
 
-    def identity(self) -> str:
-        """Words that change with anything here that changes a fit."""
+    def identity(self, priors: Priors) -> str:
+        """Words that change with anything here that changes a fit under these priors."""
         return repr(self)
 
     def for_mocks(self) -> "Engine":
@@ -66,5 +66,5 @@ class Engine(ABC):
         return job
 
     def acceptable(self, mock: Data) -> Data:
-        """Mock data, made fit for this recipe."""
+        """Mock data, adapted to this recipe."""
         return mock

@@ -29,6 +29,7 @@ from .likelihood import grid_for
 from .process_fit import ProcessFit
 from .whitened import Whitened
 
+# These priors were chosen for the coverage of their bands, which docs/calibration.md measures.
 DEFAULTS = {
     "H": ProcessPrior("se", amplitude=(1.0, 2.0), length=(0.39, 0.45), stretch=STRETCH, late=LATE),
     "rho_de": ProcessPrior("se", amplitude=(1.0, 1.0), length=(0.25, 0.25), stretch=STRETCH),
@@ -39,10 +40,11 @@ DEFAULTS = {
 PRIOR_SETTINGS = ("kernel", "amplitude", "length", "stretch", "late")
 # The nodes in a panel that the draws of each rough kernel need.
 KERNEL_NODES = {"matern32": 256, "matern52": 160, "matern72": 64, "matern92": 64, "cauchy": 64, "rq": 64}
-WIDTHS = (0.25, 0.5, 1.0, 2.0)  # multiples of the prior's width, at which the evidence is given
+OTHER_WIDTHS = (0.25, 0.5, 2.0)  # multiples of the prior's width, at which the evidence is also given
 ROUGHNESS = np.array([0.03, 0.1, 0.3, 1.0, 3.0, 10.0])  # the amplitudes that a rough part may have,
 ROUGH_ODDS = 0.02 * 0.6 ** np.arange(len(ROUGHNESS))  # and the prior odds of each against none
-ROUGH_UNIT = {"w_de": 6.0, "w_dm": 2.5, "xi": 6.0}  # so that the same data see each step of every function alike
+ROUGH_UNIT = {"w_de": 6.0, "w_dm": 2.5, "xi": 6.0}  # so that a step changes the predictions about equally for each
+DRAWS_FOR_EVIDENCE = 600  # at each other width, where only ln Z is wanted
 CALLED_FOR = 1.3  # the data call for a rough part when they raise its odds by this factor
 
 
@@ -53,7 +55,7 @@ class CalibratedGP(Engine):
     The kernel is stationary in a blend of ln(1+z) and the scale factor, of which `stretch` is the latter's
     share. That lets the history change faster at low redshift, where dark energy acts. `late` is the prior
     width of a further change in ln H since z = 0.1 or so, too quick for the kernel. With `rough`, a rougher process
-    is added where the data call for it; that is the default unless the kernel, amplitude or length is given.
+    is added where the data call for it. That is the default for the kernel se, unless amplitude or length is given.
     """
 
     function: Literal["H", "rho_de", "w_de", "w_dm", "xi"] = "H"
@@ -102,24 +104,27 @@ class CalibratedGP(Engine):
         smooth = self._fitted(job, self.prior, width)
         if not self.rough:
             return smooth
-        ladder = ROUGHNESS * ROUGH_UNIT.get(self.function, 1.0)
+        amplitudes = ROUGHNESS * ROUGH_UNIT.get(self.function, 1.0)
         unit_covariance = rough_covariance(self._physical_function, self.prior, smooth.whitened.likelihood.grid)
-        gains, costs = smooth.ln_gains((width * ladder[:, None, None]) ** 2 * unit_covariance)
-        rung = _rung_of_roughness(gains, costs)
-        if rung is None:
+        gains, costs = smooth.ln_gains((width * amplitudes[:, None, None]) ** 2 * unit_covariance)
+        chosen = _choose_roughness(gains, costs)
+        if chosen is None:
             return smooth
-        # The evidence is that of the whole ladder, and not that of the rung that the data chose.
-        ln_gain_of_ladder = logsumexp(np.append(0.0, gains), b=np.append(1.0, ROUGH_ODDS) / (1 + ROUGH_ODDS.sum()))
-        rough = replace(self.prior, roughness=float(ladder[rung]))
-        return self._fitted(job, rough, width, ln_weight=ln_gain_of_ladder - gains[rung])
+        # The evidence is that of all the amplitudes together, and not that of the one that the data chose.
+        ln_gain_of_all = logsumexp(np.append(0.0, gains), b=np.append(1.0, ROUGH_ODDS) / (1 + ROUGH_ODDS.sum()))
+        rough = replace(self.prior, roughness=float(amplitudes[chosen]))
+        return self._fitted(job, rough, width, ln_weight=ln_gain_of_all - gains[chosen])
 
     def evidence_by_amplitude(self, job: Job, ln_evidence: float) -> dict[str, float]:
         """ln Z by the amplitude of the prior: as it was found for this one, and for narrower and wider ones."""
         rng = stream(job.seed, "amplitudes")
         amplitude = np.sqrt(np.prod(self.prior.amplitude))
-        samples = {width: self.process_fit(job, width).sample(600, rng).sample for width in WIDTHS if width != 1}
-        converged = {width: sample.ln_evidence for width, sample in samples.items() if not sample.failure}
-        return {f"{width * amplitude:.3g}": value for width, value in sorted((converged | {1.0: ln_evidence}).items())}
+        by_width = {1.0: ln_evidence}
+        for width in OTHER_WIDTHS:
+            sample, _ = self.process_fit(job, width).sample(DRAWS_FOR_EVIDENCE, rng)
+            if not sample.failure:
+                by_width[width] = sample.ln_evidence
+        return {f"{width * amplitude:.3g}": by_width[width] for width in sorted(by_width)}
 
     def fit(self, job: Job) -> Posterior:
         rng = stream(job.seed, "gp")
@@ -138,12 +143,12 @@ class CalibratedGP(Engine):
         def shown_curve(rows: slice) -> Array:
             """The features that the data do not see are drawn from their prior, except in the best fit."""
             prior = process.prior
-            seen = points[rows, process.parameters :]
+            seen = points[rows, process.number_of_parameters :]
             unseen = rng.standard_normal((len(seen), prior.shown.shape[2] - seen.shape[1]))
             variables = np.hstack([seen, unseen * (weights[rows, None] > 0)])
             return prior.shown_mean + times_matrix_of_label(prior.shown, labels[rows], variables)
 
-        assembly = Assembly(job, process.whitened, points[:, : process.parameters], weights, fitted_curve)
+        assembly = Assembly(job, process.whitened, points[:, : process.number_of_parameters], weights, fitted_curve)
         too_rough = Kernel(self.kernel).lacks(2 if self.function in ("H", "rho_de") else 1)
         history = assembly.history(process.prior.basis, shown_curve, too_rough)
         warnings = unconverged(process.whitened.hypothesis.name, sample.failure)
@@ -181,8 +186,12 @@ class CalibratedGP(Engine):
                 raise InputError(f"{name} must be a range (low, high) within {least} to 10.")
 
 
-def _rung_of_roughness(gains: Array, costs: Array) -> int | None:
-    """Which of ROUGHNESS to add, if any, from what each would gain in ln Z and from its Occam cost."""
+def _choose_roughness(gains: Array, costs: Array) -> int | None:
+    """The index of the amplitude in ROUGHNESS to add, if any, from each one's gain in ln Z and its Occam cost.
+
+    Data that call for a rough part get the amplitude above the likeliest, and at least 0.3. Data that do not, but are
+    precise enough to constrain an amplitude of 0.1, get the smallest.
+    """
     if logsumexp(gains, b=ROUGH_ODDS / ROUGH_ODDS.sum()) > np.log(CALLED_FOR):
         # A feature in one place needs more room than its evidence asks for, so go one step further.
         return int(np.clip(np.argmax(gains + np.log(ROUGH_ODDS)) + 1, 2, len(ROUGHNESS) - 1))

@@ -16,7 +16,7 @@ from .whitened import Whitened
 
 @dataclass(frozen=True, eq=False)
 class Job:
-    """`priors` are the recipe's, overridden by the user's. They are by key, and assumptions are among them."""
+    """`priors` are the recipe's, overridden by the user's. They are by key, and include what quantities assume."""
 
     data: Data
     priors: Priors
@@ -38,7 +38,7 @@ class Job:
 
     @cached_property
     def lcdm(self) -> LCDMFit:
-        """LCDM measures omega_de, so it does not assume it."""
+        """LCDM's best fit to these data. It measures omega_de, so any assumption on that is left out."""
         return LCDMFit(self.likelihood, {key: prior for key, prior in self.priors.items() if key != "omega_de"})
 
     def lcdm_evidence(self) -> float:
@@ -47,5 +47,5 @@ class Job:
         return gaussian_evidence(whitened, whitened.start_near(self.lcdm.best)[None])
 
     def detached(self) -> "Job":
-        """This job without its runner, fit to be sent to a worker."""
+        """This job without its runner, so that it can be sent to a worker."""
         return replace(self, runner=Runner())

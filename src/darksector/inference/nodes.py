@@ -26,12 +26,19 @@ HEIGHTS = {"w_dm": (-1.0, 1.0), "w_de": (-3.0, 1.0), "xi": (-2.0, 2.0), "rho_de"
 
 @dataclass(frozen=True)
 class Nodes(Sampled):
-    """`nodes` is their redshifts, or their number, to be spread evenly over the data; rho_de has one more, at z = 0.
+    """A free function that is described by its heights at a few redshifts, the nodes.
 
-    They are spread and joined along an `axis`, z or ln(1+z). Dark energy acts late, so it takes the latter.
-
-    `heights` is the range of their uniform prior. `length` is that of the Gaussian process that joins
-    them; by default it is 4/3 of their spacing.
+    Attributes
+    ----------
+    nodes
+        The number of nodes, to be spread evenly over the data, or their redshifts. rho_de has one more, at z = 0.
+    axis
+        Whether the nodes are spread and joined in z or in ln(1+z). Dark energy acts late, so it takes the latter.
+    join, length
+        How the function is interpolated between the nodes; and for "gp", the length of that process, which by
+        default is 4/3 of the spacing.
+    heights
+        The range of the uniform prior on each height.
     """
 
     function: Function = "w_dm"
@@ -48,6 +55,8 @@ class Nodes(Sampled):
             vars(self)["nodes"] = 6 if is_dark_energy else 5
         if self.axis is None:
             vars(self)["axis"] = "ln" if is_dark_energy else "z"
+        if self.heights is None:
+            vars(self)["heights"] = HEIGHTS[self.function]
         number = len(self.nodes) if isinstance(self.nodes, tuple) else self.nodes
         count(number, "The number of nodes", 2 if self.function == "rho_de" else 1, MAX_NODES)
         if isinstance(self.nodes, tuple) and not np.all(np.diff([-0.01, *self.nodes, MAX_REDSHIFT + 0.01]) >= 0.01):
@@ -78,7 +87,7 @@ class Nodes(Sampled):
 
     def hypothesis(self, data: Data) -> Model:
         curve = self._curve(data)
-        priors = MATTER_PRIOR | dict.fromkeys(curve.names, self.heights or HEIGHTS[self.function])
+        priors = MATTER_PRIOR | dict.fromkeys(curve.names, self.heights)
         return Model("nodes", curve, priors, kinks=curve.kinks)
 
     def statistic(self, job: Job) -> float:

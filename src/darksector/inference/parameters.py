@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from ..cosmology.hypothesis import Hypothesis
 from ..cosmology.parameters import ASSUMED, PARAMETERS, Parameter, derivable_parameters, required_parameters
-from ..cosmology.priors import Flat, Normal, Prior, Priors, Value, is_fixed, measurements
+from ..cosmology.priors import Flat, Normal, Prior, Priors, Uniform, Value, is_fixed, measurements
 from ..cosmology.requirements import DISTANCES
 from ..cosmology.universe import Universe
 from ..errors import InputError
-from ..probes.base import Data, requirements
+from ..probes.base import Data, DataSet, requirements
 
 
 class AvailableParameters(NamedTuple):
@@ -79,12 +79,16 @@ class FitParameters:
         stated = _stated_priors(data, hypothesis, given)
         defaults = {key: _default_prior(parameter, data, broad) for key, parameter in independent.items()}
         priors = {key: prior for key, default in defaults.items() if (prior := stated.get(key) or default)}
-        measurable = derivable.keys() - (ASSUMED.keys() - reported)  # an assumption acts on quantities, not on the fit
+        only_assumed = ASSUMED.keys() - reported  # a prior on one of these acts on quantities, and not on the fit
+        measurable = derivable.keys() - only_assumed
         on_derived = {key: prior for key, prior in measurements(stated).items() if key in measurable}
         derived = tuple(key for key in derivable if key in reported or key in on_derived)
 
         parameters = cls(independent | derivable, priors, defaults, derived, on_derived)
-        parameters._check_probes(data)
+        for data_set in data:
+            if data_set.probe == "custom":
+                parameters._check_probe(data_set, data)
+        parameters._check_derived(hypothesis)
         return parameters
 
     def is_derivable(self, key: str) -> bool:
@@ -92,6 +96,14 @@ class FitParameters:
 
     def has_default_prior(self, key: str) -> bool:
         return key in self.priors and self.priors[key] == self.defaults[key]
+
+    def is_unknown(self, key: str) -> bool:
+        """Whether a built-in parameter is free, under a prior that says no more than its usual range does."""
+        prior = self.priors.get(key)
+        usual = PARAMETERS[key].prior
+        if isinstance(prior, Uniform) and isinstance(usual, Uniform):
+            return prior.low <= usual.low and usual.high <= prior.high
+        return self.has_default_prior(key)
 
     def value(self, key: str, universe: Universe) -> Value:
         formula = self.definitions[key].formula
@@ -113,38 +125,49 @@ class FitParameters:
 
         return {one.key: one.name if is_clear(one) else one.full_name for one in present}
 
-    def _check_probes(self, data: Data) -> None:
+    def _check_probe(self, probe: DataSet, data: Data) -> None:
         """Refuse what a user's probe takes or states, where this fit cannot honour it."""
-        for one in (one for one in data if one.probe == "custom"):
-            for parameter in one.parameters:
-                name, key = parameter.name, parameter.key
-                if self.is_derivable(key) and key in one.stated_priors and key not in self.on_derived:
+        for parameter in probe.parameters:
+            name = parameter.name
+            key = parameter.key
+            if self.is_derivable(key) and key in probe.stated_priors and key not in self.on_derived:
+                raise InputError(
+                    f"With these data {name} follows from other parameters, so {probe.name} cannot give it a range "
+                    "or fix it. Leave it out of `parameters`, or give it a ds.Normal."
+                )
+            if parameter.optional and key not in self.priors:
+                raise InputError(
+                    f"{probe.name} takes {parameter.full_name}, which is not in this fit. Give that a prior or, for "
+                    f"a parameter of the probe's own, add parameters={{'{name}': (low, high)}}."
+                )
+            if name == "growth_ratio" and not requirements(data).cmb:
+                raise InputError(f"{probe.name} takes growth_ratio, which compares growth with the CMB. Add cmb.")
+
+    def _check_derived(self, hypothesis: Hypothesis) -> None:
+        """Refuse a user's derived parameter that needs one of which this fit has no draws."""
+        for name, keys in hypothesis.arguments_of_derived.items():
+            for key in keys:
+                is_drawn = key in self.priors and not isinstance(self.priors[key], Flat)
+                if not (is_drawn or self.is_derivable(key)):
                     raise InputError(
-                        f"With these data {name} follows from other parameters, so {one.name} cannot give it a range "
-                        "or fix it. Leave it out of `parameters`, or give it a ds.Normal."
+                        f"{name} is derived from {key}, which this fit does not sample. "
+                        f"Add data that depend on {key}, and give it a prior; or leave {name} out."
                     )
-                if parameter.optional and key not in self.priors:
-                    raise InputError(
-                        f"{one.name} takes {parameter.full_name}, which is not in this fit. Give that a prior or, for "
-                        f"a parameter of the probe's own, add parameters={{'{name}': (low, high)}}."
-                    )
-                if name == "growth_ratio" and not requirements(data).cmb:
-                    raise InputError(f"{one.name} takes growth_ratio, which compares growth with the CMB. Add cmb.")
 
 
 def _parameters_of(data: Data) -> dict[str, Parameter]:
     """The probes' own parameters, and the cosmology's that they require."""
-    found = {parameter.key: parameter for parameter in required_parameters(DISTANCES)}
-    for one in data:
-        for parameter in (*required_parameters(one.requires), *one.parameters):
-            known = found.setdefault(parameter.key, parameter)
+    by_key = {parameter.key: parameter for parameter in required_parameters(DISTANCES)}
+    for data_set in data:
+        for parameter in (*required_parameters(data_set.requires), *data_set.parameters):
+            known = by_key.setdefault(parameter.key, parameter)
             if known is not parameter and parameter.key not in PARAMETERS:
                 raise InputError(
                     f"Two probes are named {parameter.owner}, and each has its own {parameter.name}. "
                     "Give each probe its own name."
                 )
     together = {parameter.key: parameter for parameter in required_parameters(requirements(data))}
-    return found | together
+    return by_key | together
 
 
 def _default_prior(parameter: Parameter, data: Data, broad: bool) -> Prior | None:

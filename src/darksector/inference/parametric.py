@@ -8,7 +8,7 @@ import numpy as np
 
 from ..cosmology.grid import NODES
 from ..cosmology.models import Model
-from ..cosmology.priors import Uniform
+from ..cosmology.priors import Priors, Uniform
 from ..errors import InputError, count
 from ..numerics.arrays import Array
 from ..numerics.streams import stream
@@ -32,6 +32,11 @@ from .whitened import Whitened
 
 SEARCHED = 1500  # draws from the prior, from the best of which the climbs start
 CHECKED = 300  # draws on which the grid is checked
+NEAR_LCDM = 0.05  # the scatter of such draws about LCDM's best fit, as a share of the prior's width
+BEST_FIT_STARTS = 8  # the best of them, from which a best fit alone is sought
+LEADING = 40  # draws of lowest chi^2, which the best fit must beat
+POLISHED = 4  # those of them from which it is sought
+SHOWN_CHECKS = 30  # draws on which the basis of the saved histories is checked
 LIVE = 500  # dynesty's own default
 UNVECTORISED_EFFORT = 0.25  # for a model that takes one point at a time, and so is hundreds of times slower
 
@@ -87,7 +92,7 @@ class Sampled(Engine):
 
     def chi2(self, job: Job) -> float:
         whitened = self.whitened(job)
-        starts = self._search(whitened, job, stream(job.seed, "model"))[:8]
+        starts = self._search(whitened, job, stream(job.seed, "model"))[:BEST_FIT_STARTS]
         best = _best_point(whitened, job, starts)
         while finer := refined_for(whitened, job, best[None]):
             whitened = finer
@@ -109,11 +114,11 @@ class Sampled(Engine):
             whitened = finer
 
     def _search(self, whitened: Whitened, job: Job, rng: np.random.Generator) -> Array:
-        """Physical draws from the prior, the best first. Half have the shared parameters about where LCDM has them."""
+        """Physical draws from the prior, the best first. In half, LCDM's own parameters are near LCDM's best fit."""
         size = round(SEARCHED * self._effort(job))
         u = rng.standard_normal((size, len(whitened.free)))
-        is_shared = np.array([key in job.lcdm.best for key in whitened.free])
-        u[::2, is_shared] = whitened.start_near(job.lcdm.best)[is_shared] + 0.05 * u[::2, is_shared]
+        is_in_lcdm = np.array([key in job.lcdm.best for key in whitened.free])
+        u[::2, is_in_lcdm] = whitened.start_near(job.lcdm.best)[is_in_lcdm] + NEAR_LCDM * u[::2, is_in_lcdm]
         chi2 = whitened.chi2(u)
         if not np.isfinite(chi2).any():
             name = whitened.hypothesis.name
@@ -152,9 +157,9 @@ class Sampled(Engine):
     def _posterior(
         self, whitened: Whitened, job: Job, sample: Sample, typical: Array, dead_points: Array | None
     ) -> Posterior:
-        """The best fit leads the draws, with no weight."""
-        leading = sample.u[np.argsort(whitened.chi2(sample.u) + whitened.prior_chi2(sample.u))[:40]]
-        best = _best_point(whitened, job, leading[:4], leading)
+        """Build the posterior. Its first draw is the best fit, with zero weight."""
+        leading = sample.u[np.argsort(whitened.chi2(sample.u) + whitened.prior_chi2(sample.u))[:LEADING]]
+        best = _best_point(whitened, job, leading[:POLISHED], leading)
         assembly = Assembly(job, whitened, np.vstack([best, sample.u]), np.append(0.0, sample.weights))
 
         sampling = replace(
@@ -162,7 +167,7 @@ class Sampled(Engine):
             dead_points=dead_points,
             nests_lcdm=nests_lcdm(whitened, job.lcdm, best),
         )
-        basis = basis_to_show(whitened, self.hypothesis(job.data).breaks, np.vstack([best, typical[:30]]))
+        basis = basis_to_show(whitened, self.hypothesis(job.data).breaks, np.vstack([best, typical[:SHOWN_CHECKS]]))
         warnings = unconverged(whitened.hypothesis.name, sample.failure)
         return assembly.posterior(assembly.history(basis), Point(best), self.notes(job), warnings, sampling)
 
@@ -174,8 +179,8 @@ class Parametric(Sampled):
     def hypothesis(self, data: Data) -> Model:
         return self.model
 
-    def identity(self) -> str:
-        return f"{self!r} {self.model.identity()}"
+    def identity(self, priors: Priors) -> str:
+        return f"{self!r} {self.model.identity(priors)}"
 
 
 def _best_point(whitened: Whitened, job: Job, starts: Array, others: Array | None = None) -> Array:

@@ -23,11 +23,11 @@ class ProcessFit:
         self.whitened = whitened
         self.prior = prior
         self.roughness = roughness
-        self.parameters = len(whitened.free)  # how many of a point's variables they are
+        self.number_of_parameters = len(whitened.free)
 
         components, _, features = prior.fitted.shape
-        starts = np.zeros((components, self.parameters + features))
-        starts[:, : self.parameters] = whitened.start_near(job.lcdm.best)
+        starts = np.zeros((components, self.number_of_parameters + features))
+        starts[:, : self.number_of_parameters] = whitened.start_near(job.lcdm.best)
         self.components = Components.climbed(self.residuals, prior.ln_weights, starts)
         if not np.isfinite(self.components.peaks.cost).any():
             raise InputError("No physical history was found to start from. Check the priors and the data.")
@@ -36,14 +36,15 @@ class ProcessFit:
 
     def curve(self, points: Array, labels: Array) -> Array:
         """The free function at the nodes of the likelihood's grid."""
-        return self.prior.mean + times_matrix_of_label(self.prior.fitted, labels, points[:, self.parameters :])
+        variables = points[:, self.number_of_parameters :]
+        return self.prior.mean + times_matrix_of_label(self.prior.fitted, labels, variables)
 
     def residuals(self, points: Array, labels: Array) -> Array:
-        return self.whitened.residuals(points[:, : self.parameters], self.curve(points, labels))
+        return self.whitened.residuals(points[:, : self.number_of_parameters], self.curve(points, labels))
 
     @property
     def best(self) -> Point:
-        return Point(self.peak.u[0, : self.parameters], self.curve(self.peak.u, self.best_label))
+        return Point(self.peak.u[0, : self.number_of_parameters], self.curve(self.peak.u, self.best_label))
 
     @property
     def chi2(self) -> float:
@@ -58,7 +59,7 @@ class ProcessFit:
     @property
     def effective_parameters_of_curve(self) -> float:
         """How far, in all, the data narrow the prior of the features' variables."""
-        of_features = self.peak.covariance_factor[0, self.parameters :]
+        of_features = self.peak.covariance_factor[0, self.number_of_parameters :]
         return float(len(of_features) - np.sum(of_features**2))
 
     @property
@@ -73,9 +74,9 @@ class ProcessFit:
         This is the linear theory about the best peak.
         """
         gradient, information = self._response_to_the_curve()
-        growth = np.eye(len(gradient)) + covariances @ information
-        steps = np.linalg.solve(growth, (covariances @ gradient)[..., None])[..., 0]
-        costs = np.linalg.slogdet(growth)[1] / 2
+        precision_ratio = np.eye(len(gradient)) + covariances @ information
+        steps = np.linalg.solve(precision_ratio, (covariances @ gradient)[..., None])[..., 0]
+        costs = np.linalg.slogdet(precision_ratio)[1] / 2
         return np.nan_to_num(steps @ gradient / 2 - costs), costs
 
     def sample(self, draws: int, rng: np.random.Generator) -> LabelledSample:
@@ -99,11 +100,12 @@ class ProcessFit:
         """The gradient of chi^2 / 2 at each node, and the Fisher matrix that is left once the present fit adjusts."""
 
         def residuals(points: Array, _labels: Array) -> Array:
-            return self.whitened.residuals(points[:, : self.parameters], points[:, self.parameters :])
+            u, curve = np.split(points, [self.number_of_parameters], axis=1)
+            return self.whitened.residuals(u, curve)
 
         best = self.best
         assert best.curve is not None
         (at_best,), (slopes,) = by_differences(residuals)(np.append(best.u, best.curve)[None], self.best_label)
-        by_curve = slopes[:, self.parameters :]
+        by_curve = slopes[:, self.number_of_parameters :]
         absorbed = (self.peak.jacobian[0] @ self.peak.covariance_factor[0]).T @ by_curve
         return by_curve.T @ at_best, by_curve.T @ by_curve - absorbed.T @ absorbed

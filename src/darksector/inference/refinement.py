@@ -5,20 +5,22 @@ import numpy as np
 from ..cosmology.grid import Grid, fine_basis
 from ..cosmology.resolution import Expansion, finer, refined, resolved
 from ..errors import InputError
-from ..limits import MAX_DESIGN, MAX_NODES
+from ..limits import MAX_DESIGN, MAX_GRID_POINTS
 from ..numerics.arrays import Array
 from ..numerics.chebyshev import Basis
 from .job import Job
 from .whitened import Whitened
 
 RESOLVED = 0.02  # the mean change in chi^2 that a grid four times finer may make
+ROUGH_TOLERANCE = 0.02  # on the way to the posterior, chi^2 may be off by 1 plus this share of its excess,
+ROUGH_FAILURES = 0.1  # and by more than that in this share of the points
 SHOWN_NODES = 1000  # the most that a posterior keeps of each history
 SHOWN_TOLERANCE = 1e-5  # of E, relative
 
 
 def on_grid(whitened: Whitened, job: Job, grid: Grid) -> Whitened:
     hypothesis = whitened.hypothesis
-    if len(grid.late.nodes) > MAX_NODES or len(grid.late.nodes) * max(map(len, job.data)) > MAX_DESIGN:
+    if len(grid.late.nodes) > MAX_GRID_POINTS or len(grid.late.nodes) * max(map(len, job.data)) > MAX_DESIGN:
         raise InputError(
             f"Model {hypothesis.name} changes too quickly with redshift to be resolved on these data. "
             "Smooth it, narrow its priors, or name any jumps in `kinks`."
@@ -39,7 +41,8 @@ def refined_for(whitened: Whitened, job: Job, u: Array, roughly: bool = False) -
     physical = np.isfinite(coarse + fine)
     error = np.abs(coarse[physical] - fine[physical])
     if roughly:
-        is_too_coarse = np.sum(error > 1 + 0.02 * (fine[physical] - fine.min())) > 0.1 * len(error)
+        tolerance = 1 + ROUGH_TOLERANCE * (fine[physical] - fine.min())
+        is_too_coarse = np.sum(error > tolerance) > ROUGH_FAILURES * len(error)
     else:
         is_too_coarse = error.clip(max=1).sum() > RESOLVED * len(error)
     return on_grid(whitened, job, better) if is_too_coarse else None
@@ -57,7 +60,7 @@ def cautious_chi2(whitened: Whitened, job: Job, u: Array) -> Array:
 
 
 def basis_to_show(whitened: Whitened, breaks: tuple[float, ...], u: Array) -> Basis:
-    """One that resolves these histories out to the highest redshift allowed."""
+    """A basis that resolves these histories out to the highest redshift allowed."""
     start = Grid(fine_basis(breaks), required=whitened.likelihood.grid.required)
     if whitened.hypothesis.has_moving_kinks:  # each history then adds edges of its own
         return start.late

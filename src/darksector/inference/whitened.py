@@ -1,6 +1,6 @@
 """A fit in whitened parameters: one variable u for each free parameter, standard normal under the prior."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -42,11 +42,15 @@ class Whitened:
         self.priors = dict(self.parameters.priors)
         self.linear = [key for key, prior in self.priors.items() if isinstance(prior, Flat)]
 
-        self._linear_slopes, self.has_scale = self._responses()
+        self._linear_slopes = self._slopes_of_linear_parameters()
         self._linear_solver = np.linalg.pinv(self._linear_slopes)
-        H0, r_d = self.priors["H0"], self.priors.get("r_d")
-        if not self.has_scale and isinstance(H0, Broad):
+
+        self.has_absolute_scale = self._measures_the_scale()
+        H0 = self.priors["H0"]
+        r_d = self.priors.get("r_d")
+        if not self.has_absolute_scale and isinstance(H0, Broad):
             self.priors["H0"] = Normal(H0.centre)  # every value fits equally well, and none is reported
+        # BAO measure only H0 r_d, so those two are sampled through their product.
         self._product = scale_product(H0, r_d) if isinstance(H0, Uniform) and isinstance(r_d, Uniform) else None
 
         self.free = [key for key, prior in self.priors.items() if not is_fixed(prior) and key not in self.linear]
@@ -83,7 +87,7 @@ class Whitened:
         return replace(universe, E=np.broadcast_to(universe.E, (len(u), universe.E.shape[1])))
 
     def residuals(self, u: Array, curve: Array | None = None, changed: Values = FrozenDict()) -> Array:
-        """Those of the data, and of normal priors on derived parameters. They are NaN for an unphysical history."""
+        """The whitened residuals of the data, and of normal priors on derived parameters; NaN if unphysical."""
         with np.errstate(all="ignore"):
             return self._solved(self.universe(u, curve, changed))[0]
 
@@ -96,7 +100,7 @@ class Whitened:
         return batched(lambda rows: self.chi2_of(self.residuals(u[rows])), len(u))
 
     def prior_chi2(self, u: Array) -> Array:
-        """That of the normal priors on free parameters, which count as measurements."""
+        """The chi^2 of the normal priors on free parameters, which count as measurements."""
         return np.sum(u[..., self.is_measurement] ** 2, axis=-1)
 
     def draws(self, u: Array, curve: Array | None = None) -> dict[str, Array]:
@@ -156,27 +160,48 @@ class Whitened:
             residuals = np.hstack([residuals, np.broadcast_to(row, (len(residuals), 1))])
         return residuals, shifts
 
-    def _responses(self) -> tuple[Array, bool]:
-        """How the residuals move with each linear parameter, and whether anything fixes the absolute scale."""
-        unknown = tuple(key for key in SCALES if self.parameters.has_default_prior(key))
-        key = (tuple(self.linear), unknown)
-        if key not in self.likelihood.memo:
-            self.likelihood.memo[key] = self._measure_responses(unknown)
-        responses: tuple[Array, bool] = self.likelihood.memo[key]
-        return responses
+    def _slopes_of_linear_parameters(self) -> Array:
+        """How far the residuals move when each linear parameter rises by 1. Fits of the same data share this."""
+        memo = self.likelihood.memo
+        question = ("slopes", *self.linear)
+        if question not in memo:
+            raised = [{key: self._usual_values[key] + 1} for key in self.linear]
+            with np.errstate(all="ignore"):
+                residuals = self.likelihood.residuals(self._lcdm_with([{}, *raised]))
+            memo[question] = residuals[1:] - residuals[0]
+        return np.asarray(memo[question])
 
-    def _measure_responses(self, unknown: tuple[str, ...]) -> tuple[Array, bool]:
-        """Both are measured in LCDM. The scale is fixed unless the `unknown` scales can make up for halving H0."""
-        usual = {key: prior.at(0.0) for key, prior in self.priors.items()}
-        usual |= {key: PARAMETERS[key].fiducial for key in usual if key in PARAMETERS}
+    def _measures_the_scale(self) -> bool:
+        """Whether anything fixes the absolute scale. Fits of the same data share this."""
+        unknown = [key for key in SCALES if self.parameters.is_unknown(key)]
+        on_derived = {key: prior for key, prior in self.parameters.on_derived.items() if key in PARAMETERS}
+        memo = self.likelihood.memo
+        question = ("scale", *unknown, *on_derived.items())
+        if question not in memo:
+            memo[question] = "H0" not in unknown or self._chi2_of_halving_H0(unknown, on_derived) > 1
+        return bool(memo[question])
+
+    def _chi2_of_halving_H0(self, unknown: list[str], on_derived: Mapping[str, Normal]) -> float:
+        """How well the data see H0 halved in LCDM, when the other `unknown` scales make up for it."""
+        usual = self._usual_values
         halved = {"H0": usual["H0"] / 2}
         if "M_B" in unknown:
             halved["M_B"] = usual["M_B"] - 5 * np.log10(2)
         if "r_d" in unknown:
             halved["r_d"] = usual["r_d"] * 2
-        changes = [{}, halved, *({key: usual[key] + 1} for key in self.linear)]
-        values = {key: np.array([[change.get(key, value)] for change in changes]) for key, value in usual.items()}
+        universes = self._lcdm_with([{}, halved])
         with np.errstate(all="ignore"):
-            residuals = self.likelihood.residuals(MODELS["lcdm"].universe(self.likelihood.grid, values))
-        by_halving = residuals[1] - residuals[0]
-        return residuals[2:] - residuals[0], "H0" not in unknown or bool(by_halving @ by_halving > 1)
+            before, after = self.likelihood.residuals(universes)
+            of_priors = [np.ptp(universes[key]) / prior.sigma for key, prior in on_derived.items()]
+        return float(np.sum((after - before) ** 2) + np.sum(np.square(of_priors)))
+
+    @property
+    def _usual_values(self) -> dict[str, Value]:
+        """Each built-in parameter at its fiducial value, and any other at the middle of its prior."""
+        return {key: PARAMETERS[key].fiducial if key in PARAMETERS else one.at(0.0) for key, one in self.priors.items()}
+
+    def _lcdm_with(self, changes: Sequence[Values]) -> Universe:
+        """A universe for each of these changes to the usual values."""
+        usual = self._usual_values
+        values = {key: np.array([[change.get(key, value)] for change in changes]) for key, value in usual.items()}
+        return MODELS["lcdm"].universe(self.likelihood.grid, values)

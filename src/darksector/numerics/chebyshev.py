@@ -126,8 +126,18 @@ class MovingBasis:
         offsets = self._half_widths[..., None] * (chebyshev.chebpts1(self.size) + 1)
         return (self.edges[:, :-1, None] + offsets).reshape(len(self.edges), -1)
 
+    @cached_property
+    def weights(self) -> Array:
+        """Of the quadrature over all the panels, a row for each row of edges."""
+        in_a_panel = _running_integral(self.size)[-1]
+        return (self._half_widths[..., None] * in_a_panel).reshape(len(self.edges), -1)
+
+    def ending_by(self, x: float) -> "MovingBasis":
+        """With no edge beyond `x`. The panels that lay beyond it become empty."""
+        return MovingBasis(np.minimum(self.edges, x), self.size)
+
     def derivatives(self, values: Array, x: Array, orders: Sequence[int]) -> list[Array]:
-        """The derivatives of these `orders` at `x`, a row for each row of `values`."""
+        """The derivatives of these `orders` at `x`, which may have a row for each row of `values`."""
         rows, panels = self._half_widths.shape
         panel = np.sum(x > self.edges.T[1:-1, :, None], axis=0)  # (rows, len(x))
         panel += panels * np.arange(rows)[:, None]  # now numbered through all the rows

@@ -28,32 +28,32 @@ def write_study(folder: Folder, study: Study, title: str, warnings: Callable[[],
         for name, content in study.attachments().items():
             _write(folder, name, content, verbatim)
         body = [_drawn(folder, part) if isinstance(part, Figure) else part for part in study.report()]
-    folder.text("report.html", report(title, study, warnings(), body))
+    folder.write_text("report.html", report(title, study, warnings(), body))
 
 
 def _write(folder: Folder, name: str, content: Any, verbatim: Collection[str]) -> None:
     """An attachment is a Posterior, Chains, an array, a typed table for LaTeX, or an Astropy table for ECSV."""
     match content:
         case Posterior():
-            content.save(folder.file(name))
+            content.save(folder.draft_path(name))
         case Chains(posterior):
-            posterior.save_chains(folder.file(name))
+            posterior.save_chains(folder.draft_path(name))
         case np.ndarray():
-            np.save(folder.file(name), content)
+            np.save(folder.draft_path(name), content)
         case Table():
-            folder.text(name, tabular(content, verbatim))
+            folder.write_text(name, tabular(content, verbatim))
         case _:
-            folder.text(name, as_ecsv(content))
+            folder.write_text(name, as_ecsv(content))
 
 
 def _drawn(folder: Folder, figure: Figure) -> Picture:
     """Write a figure as PNG and as PDF."""
     page = figure.draw()
-    png = folder.file(f"{figure.name}.png")
+    png = folder.draft_path(f"{figure.name}.png")
     with journal():
         if layout := page.get_layout_engine():  # with one in place, each file would be drawn twice
             layout.execute(page)
             page.set_layout_engine(None)
         page.savefig(png)
-        page.savefig(folder.file(f"{figure.name}.pdf"), metadata={"CreationDate": None})
+        page.savefig(folder.draft_path(f"{figure.name}.pdf"), metadata={"CreationDate": None})
     return Picture(figure.name, figure.caption, png.read_bytes(), page.get_figwidth())

@@ -17,7 +17,8 @@ LOCK, DRAFT, PROGRESS = ".lock", ".draft", ".progress"
 class Folder:
     """Use it in a `with` block, which claims it for the one run that `run` identifies.
 
-    Given no path, it takes the first default name that holds no results and no other run's work.
+    Given no path, it takes the first default name that holds no results and no other run's work. With `force`, it
+    takes the first that no run is writing to.
     """
 
     def __init__(self, path: Path | None, force: bool, run: str) -> None:
@@ -29,7 +30,8 @@ class Folder:
         defaults = (Path(DEFAULT if number == 1 else f"{DEFAULT}-{number}") for number in count(1))
         for path in [self._given] if self._given else defaults:
             self.path = path
-            self.checkpoint, self._draft = self.path / PROGRESS / self._run, self.path / DRAFT
+            self.checkpoint = self.path / PROGRESS / self._run
+            self._draft = self.path / DRAFT
             with writing(self.path):
                 if self._given:
                     self._refuse_to_replace([Path(SETTINGS)])
@@ -45,16 +47,17 @@ class Folder:
         """The system holds the lock, so a run that is killed gives it up."""
         from filelock import FileLock, Timeout
 
-        picky = not (self._given or self._force)
-        if picky and self._is_taken():
+        must_be_unused = not (self._given or self._force)
+        if must_be_unused and self._is_taken():
             return False
-        self._new, self._lock = not self.path.exists(), FileLock(self.path / LOCK, blocking=False)
+        self._new = not self.path.exists()
+        self._lock = FileLock(self.path / LOCK, blocking=False)
         self.path.mkdir(parents=True, exist_ok=True)
         try:
             self._lock.acquire()
         except Timeout:
             return False
-        if picky and self._is_taken():  # by a run that ended just now
+        if must_be_unused and self._is_taken():  # by a run that ended just now
             self._release()
             return False
         shutil.rmtree(self._draft, ignore_errors=True)
@@ -94,9 +97,9 @@ class Folder:
                 (self._draft / name).replace(self.path / name)
         shutil.rmtree(self.checkpoint, ignore_errors=True)
 
-    def file(self, name: str) -> Path:
+    def draft_path(self, name: str) -> Path:
         return self._draft / name
 
-    def text(self, name: str, text: str) -> None:
+    def write_text(self, name: str, text: str) -> None:
         with writing(self.path):
-            self.file(name).write_text(text, encoding="utf-8", errors="backslashreplace")
+            self.draft_path(name).write_text(text, encoding="utf-8", errors="backslashreplace")

@@ -147,8 +147,7 @@ class BAO(DataSet):
             ln_value += r_d_power * np.log(C / (universe["H0"] * universe["r_d"])).T
         value = factor * redshifts.x[:, None] ** transverse * np.exp(ln_value)
         if powers.grows.any():
-            fsigma8 = redshifts.interpolate(universe.grid.late, universe.growth.fsigma8)
-            value[powers.grows] *= fsigma8.T[powers.grows]
+            value[powers.grows] *= universe.fsigma8_at(redshifts).T[powers.grows]
         return value.T
 
 

@@ -66,8 +66,13 @@ def with_cuts(name: str, cuts: tuple[str, ...]) -> str:
 def rounding(values: Array) -> Array:
     """Half a unit in the last digit that was kept. Most of a column tells, since single numbers may end in zeros."""
     sample = values[:: 1 + len(values) // 1000]
-    digits = next((n for n in range(9) if np.mean(np.abs(sample - sample.round(n)) < 1e-11) > 0.6), 12)
-    return np.where(np.abs(values - values.round(digits)) < 1e-11, 0.5 * 10.0**-digits, 0.0)
+    enough = [digits for digits in range(9) if np.mean(_is_rounded(sample, digits)) > 0.6]
+    digits = min(enough, default=12)
+    return np.where(_is_rounded(values, digits), 0.5 * 10.0**-digits, 0.0)
+
+
+def _is_rounded(values: Array, digits: int) -> Array:
+    return np.asarray(np.abs(values - values.round(digits)) < 1e-11)
 
 
 class Term:
@@ -76,7 +81,8 @@ class Term:
     constant = 0.0
 
     def __init__(self, data: "DataSet") -> None:
-        self._data, self.rows = data, len(data)
+        self._data = data
+        self.rows = len(data)
 
     def residuals(self, universe: Universe) -> Array:
         """Prediction minus measurement, whitened: (batch, rows)."""
@@ -133,9 +139,11 @@ class DataSet(Displayed):
         return f"{len(self):,} rows, z = {self.z.min():g} to {self.z.max():g}"
 
     def describe(self) -> list[Section]:
-        description, citations, _, notes, remarks, *_ = self.origin
-        lines = [description, f"{self.probe}, {self._extent()}", *notes, *remarks]
-        return [Section(self.name, [*filter(None, lines), *([f"Credit: {', '.join(citations)}"] if citations else [])])]
+        origin = self.origin
+        lines = [origin.description, f"{self.probe}, {self._extent()}", *origin.notes, *origin.remarks]
+        if origin.citations:
+            lines.append(f"Credit: {', '.join(origin.citations)}")
+        return [Section(self.name, [line for line in lines if line])]
 
     @property
     def label(self) -> str:
@@ -186,7 +194,7 @@ class DataSet(Displayed):
         return self
 
     def rows_from_bao(self) -> Array:
-        """Those that are not what they seem, but BAO divided by an assumed r_d."""
+        """The rows that were derived from BAO with an assumed r_d."""
         return np.zeros(0, dtype=int)
 
     def forms(self) -> list[Form]:
@@ -196,10 +204,18 @@ class DataSet(Displayed):
     def _form(
         self, name: str, rows: Array, value: Array, slope: Array, usual: Array, has_free_offset: bool = False
     ) -> Form:
-        """`slope` is that of the form by the measured value."""
-        z_rounding, slope = rounding(self.z)[rows].clip(max=0.005), np.abs(slope)
-        errors = slope * rounding(self.value[rows]), slope * self.sigma[rows]
-        return Form(name, rows, self.z[rows], z_rounding, value, *errors, usual, has_free_offset)
+        """`slope` is the derivative of the value in this form with respect to the measured value."""
+        return Form(
+            name=name,
+            rows=rows,
+            z=self.z[rows],
+            z_rounding=rounding(self.z)[rows].clip(max=0.005),
+            value=value,
+            rounding=np.abs(slope) * rounding(self.value[rows]),
+            sigma=np.abs(slope) * self.sigma[rows],
+            usual=usual,
+            has_free_offset=has_free_offset,
+        )
 
     def residual(self, expected: Array) -> Array:
         """Measurement minus expectation."""
@@ -223,17 +239,19 @@ class DataSet(Displayed):
         """Work that depends on the redshifts and errors alone: done once, and shared with this set's mocks."""
         if key not in self._memo:
             self._memo[key] = compute()
-        found: T = self._memo[key]
-        return found
+        result: T = self._memo[key]
+        return result
 
     def _named(self, word: str) -> Array:
         """The rows of a tracer, a survey or a kind, or those at a redshift, to as many digits as it is given."""
         known: dict[str, Array] = {}
         for column in (self.columns[name] for name in ("tracer", "survey", "kind") if name in self.columns):
             for label in np.unique(column).tolist():
-                known |= {part: known.get(part, False) | (column == label) for part in (label, *label.split("+"))}
-        if found := [rows for label, rows in known.items() if label.lower() == word.lower()]:
-            return found[0]
+                for part in (label, *label.split("+")):  # "LRG3+ELG1" also answers to each of its tracers
+                    known[part] = known.get(part, False) | (column == label)
+        for label, rows in known.items():
+            if label.lower() == word.lower():
+                return rows
         if not re.fullmatch(r"\d*\.\d+", word):
             if not {"tracer", "survey"} & self.columns.keys():
                 raise InputError(f"{self.name} names no tracers or surveys. Give a redshift, such as {self.z[0]:.3f}.")
@@ -254,9 +272,24 @@ class DataSet(Displayed):
         without: Iterable[object] | str | float = (),
         why: str = "",
     ) -> Self:
-        """The rows in the mask `keep`, the redshift range and the surveys, with the covariance cut to match.
+        """Some of the rows, with the covariance cut to match.
 
-        `without` names tracers, surveys, kinds or redshifts to leave out. `why` says in a few words what `keep` keeps.
+        Parameters
+        ----------
+        keep : array of bool, optional
+            A mask of the rows.
+        z_min, z_max : float
+        survey : str, int, or a list of those, optional
+            The surveys to keep.
+        without : str, float, or a list of those
+            Tracers, surveys, kinds or redshifts to leave out.
+        why : str
+            What `keep` keeps, in a few words for the set's label.
+
+        Examples
+        --------
+        >>> (bao,) = ds.load("desi-dr2")
+        >>> fewer = bao.select(z_max=2, without="LRG1")
         """
         tests = {f"z >= {z_min:g}": self.z >= z_min, f"z <= {z_max:g}": self.z <= z_max}
         if keep is not None:
@@ -272,7 +305,9 @@ class DataSet(Displayed):
             tests[f"survey {'+'.join(chosen)}"] = np.isin(self.columns["survey"], chosen)
         for word in map(str, without if isinstance(without, Iterable) and not isinstance(without, str) else [without]):
             tests[f"without {word}"] = ~self._named(word)
-        kept, remarks, cuts = np.ones(len(self), dtype=bool), self.origin.remarks, self.origin.cuts
+        kept = np.ones(len(self), dtype=bool)
+        remarks = self.origin.remarks
+        cuts = self.origin.cuts
         for words, passed in tests.items():
             if dropped := np.count_nonzero(kept & ~passed):
                 cuts += (words or f"{kept.sum() - dropped} rows",)

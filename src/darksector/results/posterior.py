@@ -263,7 +263,8 @@ class Posterior(Frozen, Displayed):
     def document(self) -> dict[str, Any]:
         """For JSON: the data, H0, and what must be said of the fit."""
         data = [{"name": one.name, "kind": one.probe, "rows": len(one.z), "chi2": one.chi2} for one in self.data]
-        return {"data": data, "H0": self.H0, "notes": self.notes, "warnings": self.warnings}
+        converged = self.sampling.converged if self.sampling else None
+        return {"data": data, "H0": self.H0, "converged": converged, "notes": self.notes, "warnings": self.warnings}
 
     def _fit_in_words(self) -> list[str]:
         lines = [f"H0 = {with_error(*self.H0)}{unit_text(HUBBLE)}" if self.H0 else "H0 is unconstrained"]

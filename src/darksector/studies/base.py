@@ -79,13 +79,14 @@ class Command(NamedTuple):
 
 
 COMMANDS: dict[str, Command] = {}
-ONLY_COMPARES = ("method", "function", "members")  # the options that a study with no reconstruction lacks
+RECONSTRUCTION_OPTIONS = ("method", "function", "members")  # the options that a study with no reconstruction lacks
 
 
 def command(name: str, *, parallel: bool = False, without: Sequence[str] = ()) -> Callable[[F], F]:
     """Make a study's function the command `name` too.
 
-    The function takes `data`, `seed`, `runner` and `**options`. Each of its other parameters becomes an option.
+    The function takes `data`, `seed`, `runner` and `**options`, and may take `recipe`. Each of its other parameters
+    becomes an option, whose type is that of its annotation.
     """
 
     def register(function: F) -> F:

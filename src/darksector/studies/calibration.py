@@ -304,7 +304,7 @@ def _where(job: Job, z: ArrayLike | None, bins: ArrayLike | None) -> RedshiftsOr
 
 def _usual_quantities(analysis: Analysis, job: Job) -> list[str]:
     """The expansion, what the analysis leaves free in the dark sector, and any growth that the data measure."""
-    names = ["H" if job.lcdm.whitened.has_scale or "H0" in job.priors else "E", "q"]
+    names = ["H" if job.lcdm.whitened.has_absolute_scale or "H0" in job.priors else "E", "q"]
     if analysis.model:
         names += [name for parameter, name in DESCRIBED_BY.items() if parameter in analysis.model.priors]
     else:

@@ -24,7 +24,7 @@ from ..results.marginals import Marginal
 from ..results.posterior import Posterior
 from ..results.records import Sampling
 from ..results.storage import packed, unpacked
-from .base import ONLY_COMPARES, Chains, Study, by_file_name, command
+from .base import RECONSTRUCTION_OPTIONS, Chains, Study, by_file_name, command
 from .model_fit import Fit, gain_in_words, model_cell
 from .quantities import own_quantities
 
@@ -34,18 +34,8 @@ if TYPE_CHECKING:
 ALIKE = 2.0  # best fits whose predictions are this many sigma apart, in all, cannot be told apart
 CONVENTION = (
     "ln B = ln Z(lcdm) - ln Z(model), so a positive one favours LCDM; it depends on the priors. "
-    "Each Delta is from LCDM's. sigma is from Wilks's theorem, and is given for models in which LCDM is nested."
-)
-EVIDENCE_COLUMNS = (
-    Column("model", "model"),
-    Column("chi^2 min", "chi2_min", ".2f"),
-    Column("Delta chi^2", spec="+z.2f"),
-    Column("sigma", "sigma", ".1f"),
-    Column("Delta AIC", spec="+z.1f"),
-    Column("Delta BIC", spec="+z.1f"),
-    Column("Delta DIC", spec="+z.1f"),
-    Column("ln B", spec="+z.2f"),
-    *(Column(None, key) for key in ("ln_evidence", "ln_B", "verdict", "delta_chi2", "freedom", "aic", "bic", "dic")),
+    "Each Delta is the model's value minus LCDM's. "
+    "sigma is from Wilks's theorem, and is given for models in which LCDM is nested."
 )
 
 
@@ -102,10 +92,8 @@ class Comparison(Study):
         best = min(fits, key=lambda fit: fit.chi2_min)
         sigma = "" if best.sigma is None else f" ({best.sigma:.1f} sigma)"
         extra_parameters = best.number_of_parameters - lcdm.number_of_parameters
-        sentence = (
-            f"On {lcdm.posterior.sources}, {gain_in_words(best.name, best.delta_chi2)}{sigma}, with "
-            f"{extra_parameters:.2g} more free parameters"
-        )
+        gain = gain_in_words(best.name, best.delta_chi2)
+        sentence = f"On {lcdm.posterior.sources}, {gain}{sigma}, with {_more_parameters(extra_parameters)}"
         if len(fits) > 1 and all(best.chi2_min <= fit.chi2_min for fit in self.alternatives):
             return f"{sentence}; no other model here fits better."
         return f"{sentence}."
@@ -114,14 +102,15 @@ class Comparison(Study):
         likeliest = min(fits, key=lambda fit: fit.ln_bayes.value)
         name = in_words(likeliest.name)
         ln_B = likeliest.ln_bayes.value
+        if len(fits) == len(self.alternatives) > 1:
+            name = f"the best alternative, {name},"
         if not likeliest.strength:
-            verdict = f"it cannot decide between LCDM and {name}"
+            verdict = f"between LCDM and {name} is inconclusive"
         elif ln_B < 0:
-            verdict = f"there is {likeliest.strength} evidence for {name} over LCDM"
+            verdict = f"gives {likeliest.strength} evidence for {name} over LCDM"
         else:
-            verdict = f"there is {likeliest.strength} evidence for LCDM over {name}"
-        among = ", the strongest rival" if len(fits) == len(self.alternatives) > 1 else ""
-        return f"When the Bayes factor charges for that freedom, {verdict}{among} (ln B = {ln_B:+z.1f})."
+            verdict = f"gives {likeliest.strength} evidence for LCDM over {name.removesuffix(',')}"
+        return f"The Bayes factor {verdict} (ln B = {ln_B:+z.1f})."
 
     # Tables.
 
@@ -151,16 +140,8 @@ class Comparison(Study):
         return [*sections, *map(_section_of, self.models.values())]
 
     def _evidence(self) -> Table:
-        lcdm = self[LCDM]
-        rows = []
-        for fit in self.models.values():
-            changes = [fit.delta_chi2, fit.sigma, fit.aic - lcdm.aic, fit.bic - lcdm.bic, fit.dic - lcdm.dic]
-            shown = [None] * 6 if fit.is_lcdm else [*changes, fit.ln_bayes if fit.converged else None]
-            criteria = [fit.delta_chi2, fit.number_of_parameters, fit.aic, fit.bic, fit.dic]
-            rows.append(
-                [model_cell(fit.name), fit.chi2_min, *shown, fit.ln_evidence, fit.ln_bayes, fit.verdict, *criteria]
-            )
-        return Table(EVIDENCE_COLUMNS, rows, name="evidence")
+        rows = [_row_of_evidence(fit, self[LCDM]) for fit in self.models.values()]
+        return Table(list(rows[0]), [list(row.values()) for row in rows], name="evidence")
 
     def _parameters_side_by_side(self) -> Table:
         """A column for each model: medians with 68% errors, or limits."""
@@ -217,6 +198,38 @@ class Comparison(Study):
         }
 
 
+def _row_of_evidence(fit: Fit, lcdm: Fit) -> dict[Column, Any]:
+    """A column with no heading is only in files of numbers."""
+    beside_lcdm = {
+        Column("Delta chi^2", spec="+z.2f"): fit.delta_chi2,
+        Column("sigma", "sigma", ".1f"): fit.sigma,
+        Column("Delta AIC", spec="+z.1f"): fit.aic - lcdm.aic,
+        Column("Delta BIC", spec="+z.1f"): fit.bic - lcdm.bic,
+        Column("Delta DIC", spec="+z.1f"): fit.dic - lcdm.dic,
+        Column("ln B", spec="+z.2f"): fit.ln_bayes if fit.converged else None,
+    }
+    return {
+        Column("model", "model"): model_cell(fit.name),
+        Column("chi^2 min", "chi2_min", ".2f"): fit.chi2_min,
+        **(dict.fromkeys(beside_lcdm) if fit.is_lcdm else beside_lcdm),
+        Column(None, "ln_evidence"): fit.ln_evidence,
+        Column(None, "ln_B"): fit.ln_bayes,
+        Column(None, "verdict"): fit.verdict,
+        Column(None, "delta_chi2"): fit.delta_chi2,
+        Column(None, "freedom"): fit.number_of_parameters,
+        Column(None, "aic"): fit.aic,
+        Column(None, "bic"): fit.bic,
+        Column(None, "dic"): fit.dic,
+    }
+
+
+def _more_parameters(extra: float) -> str:
+    if abs(extra) < 0.05:
+        return "as many free parameters"
+    number = f"{abs(extra):.2g}"
+    return f"{number} {'more' if extra > 0 else 'fewer'} free parameter{'' if number == '1' else 's'}"
+
+
 def _apart(one: Fit, other: Fit) -> float:
     """The distance between two best fits' predictions, in sigma."""
     return float(np.linalg.norm(np.asarray(one.sampling.pulls) - np.asarray(other.sampling.pulls)))
@@ -261,7 +274,7 @@ def _section_of(fit: Fit) -> Section:
     return Section(fit.name, [Table(list(map(Column, headings)), rows), *remarks])
 
 
-@command("compare", without=ONLY_COMPARES)
+@command("compare", without=RECONSTRUCTION_OPTIONS)
 def compare(
     data: Sources,
     models: Models = ("lcdm", "wcdm", "cpl"),
@@ -276,11 +289,15 @@ def compare(
     Parameters
     ----------
     data : str, path, data set, or a list of those
+        Bundled sets by name, files, or data sets.
     models : str, Model, or a list of those
         Names that `darksector models` lists, such as "cpl" or "gp:w_de", or your own models. LCDM is always added.
     recipe : {"calibrated", "dm-eos"}
+        The latter is a paper's own procedure.
     seed : int
+        The seed of every random step.
     runner : Runner or Executor, optional
+        Where the fits run, and how they report progress.
     **options
         Priors and settings, as for `fit`. Each goes to every model that has that parameter or setting.
 

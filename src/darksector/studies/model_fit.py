@@ -26,7 +26,23 @@ JEFFREYS = ((5.0, "decisive"), (3.0, "strong"), (1.0, "moderate"))  # arXiv:2505
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Fit:
-    """One model in a comparison. docs/python.md lists what it gives."""
+    """One model in a comparison.
+
+    Attributes
+    ----------
+    ln_evidence, ln_bayes : (value, sigma)
+        ln Z, and ln B = ln Z(LCDM) - ln Z. A positive ln B favours LCDM.
+    verdict : str
+        What ln B says on the Jeffreys scale.
+    converged : bool
+        Whether this fit and LCDM's have both converged. If not, ln B is NaN and `sigma` is None.
+    chi2_min, delta_chi2, sigma : float
+        The best fit's chi^2, that less LCDM's, and its significance by Wilks's theorem.
+    aic, bic, dic : float
+    parameters, best_fit, marginals : mapping
+        By parameter: the mean and standard deviation, the best value, and the median with its errors or its limit.
+    posterior : Posterior
+    """
 
     name: str
     posterior: Posterior
@@ -100,16 +116,17 @@ class Fit:
 
     @property
     def number_of_parameters(self) -> float:
-        """Those that were fitted; for a Gaussian process, the effective number."""
+        """Those that were fitted; for a Gaussian process, the effective number. Files of format 1 lack it."""
         return self.sampling.number_of_parameters or len(self.sampling.ranges)
 
     @property
     def sigma(self) -> float | None:
         """The significance of the change in chi^2 by Wilks's theorem, where LCDM is nested in the model."""
         extra_parameters = self.number_of_parameters - (self._of_lcdm.number_of_parameters or 0)
-        frees_the_rest = _sampled(self.lcdm) <= _sampled(self.posterior) | {"omega_m"}
+        # A user's model may give the matter density another name.
+        frees_all_of_lcdm = _sampled(self.lcdm) - {"omega_m"} <= _sampled(self.posterior)
         has_same_data = len(self.posterior.data) == len(self.lcdm.data)  # normal priors count as data
-        if self.converged and self.sampling.nests_lcdm and frees_the_rest and has_same_data and extra_parameters > 0:
+        if self.converged and self.sampling.nests_lcdm and frees_all_of_lcdm and has_same_data and extra_parameters > 0:
             return wilks(self.delta_chi2, extra_parameters)
         return None
 
@@ -124,7 +141,7 @@ class Fit:
 
     @property
     def dic(self) -> float:
-        """Twice the mean chi^2 less its minimum. An offset that was solved for adds 1 to the mean."""
+        """DIC = 2 <chi^2> - chi^2_min. An offset that was solved for adds 1 to the mean."""
         drawn = self.posterior.weights > 0
         mean = np.average(self.sampling.chi2[drawn], weights=self.posterior.weights[drawn])
         return float(2 * (mean + self.sampling.offsets) - self.chi2_min)
@@ -177,7 +194,9 @@ def wilks(delta_chi2: float, extra_parameters: float) -> float:
     """The significance, in sigma, of a fall in chi^2 that so many more parameters brought."""
     fall = max(0.0, -delta_chi2)
     p = chdtrc(extra_parameters, fall)
-    return in_sigma(p) if p else float(np.sqrt(fall))
+    if p == 0:  # it has underflowed
+        return float(np.sqrt(fall))
+    return in_sigma(p)
 
 
 def model_cell(name: str) -> Cell:

@@ -22,7 +22,7 @@ from ..fitting.configuration import Configuration
 from ..fitting.hypotheses import LCDM, ModelLike, in_words
 from ..probes.base import Data, DataSet
 from ..probes.supernovae import STEP_Z
-from .base import ONLY_COMPARES, Study, command
+from .base import RECONSTRUCTION_OPTIONS, Study, command
 from .comparison import Comparison
 from .model_fit import gain_in_words
 
@@ -159,7 +159,7 @@ def plot_robustness(of: Robustness, ax: "Sequence[Axes] | None" = None) -> "Sequ
         return axes
 
 
-@command("robustness", parallel=True, without=ONLY_COMPARES)
+@command("robustness", parallel=True, without=RECONSTRUCTION_OPTIONS)
 def robustness(
     data: Sources,
     model: ModelLike = "gp:w_de",
@@ -189,7 +189,7 @@ def robustness(
 
     Examples
     --------
-    >>> changes = ds.robustness(["desi-dr1", "bbn"], "wcdm").rests_on
+    >>> changes = ds.robustness(["desi-dr2", "cmb", "union3"], "gp:rho_de").rests_on
     """
     configuration = Configuration.to_compare(data, seed, {"recipe": recipe, **options}, model)
     sets = configuration.data

@@ -15,17 +15,15 @@ from ...numerics.arrays import Array
 from ...numerics.gauss_newton import Peaks, Residuals, by_differences, minimise
 from ...numerics.weights import effective_size, ln_mean, normalised, resample
 from .laplace import PILOT, Laplace
-from .sample import Sample
+from .sample import LARGEST_ERROR, REPLICAS, Sample
 from .target import ln_normal
 from .tempering import Population, crank_nicolson, run_chains, temper
 
 ENOUGH = 0.7  # the share of the draws asked for that must be effective, for importance weights alone to do
 SLICE_WIDTH = 0.3  # in standard deviations of the posterior
 SLICE_SPACING = 1.3  # in widths; the slices then sum to the prior within 2e-5
-SLICES_REACH = 12  # in standard deviations of the posterior
-REPLICAS = 4
+SLICED_HALF_RANGE = 12  # in standard deviations of the posterior
 STEPS = 12  # of each chain at each stage of tempering; three times as many at the last
-LARGEST_ERROR = 0.1  # of ln Z, in a sample that has converged
 
 
 class LabelledSample(NamedTuple):
@@ -95,9 +93,9 @@ class Components:
         """For each slice, the component that it is cut from and its centre; and the width of all."""
         sigma = float(np.linalg.norm(self.peaks.covariance_factor[self.best, variable]))
         width = SLICE_WIDTH * sigma
-        reach = min(SLICES_REACH * sigma, 5.0)
+        half_range = min(SLICED_HALF_RANGE * sigma, 5.0)
         middle = self.peaks.u[self.best, variable]
-        centres = np.arange(middle - reach, middle + reach, SLICE_SPACING * width)
+        centres = np.arange(middle - half_range, middle + half_range, SLICE_SPACING * width)
         physical = np.flatnonzero(np.isfinite(self.ln_parts))
         return np.repeat(physical, len(centres)), np.tile(centres, len(physical)), width
 

@@ -1,7 +1,8 @@
 """From rough clouds of points to a precise sample, by adaptive importance sampling.
 
 Each cloud comes from an independent replica, and is made into a proposal. Draws from all the proposals are pooled.
-Each proposal also gives its own ln Z, and those must agree: one that lacks a peak or a tail gives less.
+Each proposal also gives its own ln Z, and those must agree: one that lacks a peak or a tail gives less. On a later
+pass, and after a nested run, the clouds share one source. Their agreement then tests only the proposals.
 """
 
 from collections.abc import Iterator, Sequence
@@ -11,20 +12,20 @@ import numpy as np
 from ...numerics.arrays import Array
 from ...numerics.weights import effective_size, ln_mean, ln_sum_exp, normalised, resample
 from .mixture import Mixture
-from .sample import Sample
+from .sample import LARGEST_ERROR, Sample
 from .sheets import Flattened
 from .target import Target, squared_norms
 from .tempering import Population
 
 COMPONENTS = 12
 BATCH = 2500  # draws from a proposal at a time
-EFFICIENT = 0.33  # a proposal with this share of effective draws needs no more adapting; few ever pass 0.45
+STOP_ADAPTING_AT = 0.33  # a proposal with this share of effective draws needs no more adapting; few ever pass 0.45
 MOST_ROUNDS = 7  # of adapting
 MEMORY = 0.7  # the weight that older points keep in each round
 USUAL_DRAWS = 4000  # the next two are for so many effective draws
 MOST_BATCHES = 8
 WANTED_ERROR = 0.01  # of ln Z
-LARGEST_ERROR = 0.1  # of ln Z, in a sample that has converged
+EMPHASIS = (0.7, 30)  # the least and the most by which a weight is multiplied, so that no few points rule a fit
 FRINGE = 0.002  # the share of the clouds' points that is left outside their extent, at each end of each coordinate
 NEW_TAIL = 0.02  # a sample with this share of its weight beyond one such end has found a tail that the clouds lacked
 MOST_PASSES = 4
@@ -78,7 +79,7 @@ def outskirts_emphasised(x: Array, weights: Array, power: float) -> Array:
     covariance = (centred.T * weights) @ centred / weights.sum()
     root = np.linalg.cholesky(covariance + 1e-14 * np.eye(len(covariance)))
     distances = squared_norms(centred @ np.linalg.inv(root).T) / x.shape[1]
-    return np.asarray(weights * (distances**power).clip(0.7, 30))
+    return np.asarray(weights * (distances**power).clip(*EMPHASIS))
 
 
 def _adapted(flattened: Flattened, cloud: Array, batch: int, rng: np.random.Generator) -> Mixture:
@@ -87,7 +88,7 @@ def _adapted(flattened: Flattened, cloud: Array, batch: int, rng: np.random.Gene
     def fitted(points: Array, weights: Array) -> Mixture:
         return Mixture.fitted(points, outskirts_emphasised(points, weights, power=2), COMPONENTS, rng).guarded()
 
-    points = flattened.flatten(cloud[len(cloud) // 2 :])
+    points = flattened.flatten(cloud[len(cloud) // 2 :])  # the later states of the chains, which are better mixed
     weights = np.full(len(points), 0.3)  # the states of a chain are not independent
     proposal = fitted(points, weights)
     for _ in range(MOST_ROUNDS):
@@ -96,7 +97,7 @@ def _adapted(flattened: Flattened, cloud: Array, batch: int, rng: np.random.Gene
         points = np.vstack([points, trial.x[importance > 1e-3 / batch]])
         weights = np.append(MEMORY * weights, _as_counts(importance[importance > 1e-3 / batch]))
         proposal = fitted(points, weights)
-        if effective_size(importance) > EFFICIENT * batch:
+        if effective_size(importance) > STOP_ADAPTING_AT * batch:
             break
     return proposal
 

@@ -11,7 +11,7 @@ from ...numerics.weights import effective_size, normalised
 from .target import squared_norms
 
 PILOT = 300  # draws that choose the shear
-EFFICIENT = 0.9  # an effective share of draws that needs no improving
+NO_SHEAR_ABOVE = 0.9  # an effective share of draws that needs no improving
 WORTH_IT = 1.1  # a smaller gain in that share does not pay for the steps that it takes
 STIFF = 0.2  # a direction is stiff if the data narrow it to less than this share of its prior's width
 MOST_STIFF = 5
@@ -41,7 +41,7 @@ class Laplace:
         best = cls(peaks, residuals)
         best_efficiency = best._efficiency(labels, deviates)
         for stiff in range(1, most_stiff + 1):
-            if best_efficiency > EFFICIENT:
+            if best_efficiency > NO_SHEAR_ABOVE:
                 return best
             candidate = cls(peaks, residuals, stiff, steps=min(stiff, 2))
             efficiency = candidate._efficiency(labels, deviates)
@@ -49,7 +49,7 @@ class Laplace:
                 best = candidate
                 best_efficiency = efficiency
 
-        if best.stiff and best_efficiency < EFFICIENT:
+        if best.stiff and best_efficiency < NO_SHEAR_ABOVE:
             thorough = replace(best, steps=MOST_STEPS)
             if thorough._efficiency(labels, deviates) > WORTH_IT * best_efficiency:
                 return thorough

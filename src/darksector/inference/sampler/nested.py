@@ -1,4 +1,7 @@
-"""A full run of nested sampling by dynesty, for those who ask for it. It is finished as the second rung is."""
+"""A full run of nested sampling by dynesty, for those who ask for it.
+
+The reported draws and ln Z come from importance sampling about that run. dynesty's own ln Z is a check on them.
+"""
 
 import warnings
 from typing import Any, NamedTuple
@@ -41,7 +44,7 @@ def sample_nested(
 
 
 def _run(target: Target, live: int, rng: np.random.Generator, report: Report) -> tuple[Any, float]:
-    """dynesty's results, with its own choice of steps, and the logarithm of the share of the prior that is physical."""
+    """dynesty's results, and the logarithm of the share of the prior that is physical."""
     from dynesty import NestedSampler
 
     def ln_likelihood(u: Array) -> float:
@@ -50,7 +53,8 @@ def _run(target: Target, live: int, rng: np.random.Generator, report: Report) ->
     def from_cube(cube: Array) -> Array:
         return np.asarray(ndtri(cube.clip(EDGE, 1 - EDGE)))
 
-    # Its default for few dimensions, uniform draws from ellipsoids, all but stops on the CMB's thin sheets.
+    # Uniform draws from ellipsoids stall on the CMB's thin degeneracies, so random walks start at four dimensions.
+    # dynesty chooses the number of steps.
     method = "unif" if target.dimensions <= 3 else "rwalk"
     with warnings.catch_warnings(action="ignore"):  # they are advice on efficiency
         sampler = NestedSampler(ln_likelihood, from_cube, target.dimensions, nlive=live, sample=method, rstate=rng)

@@ -8,6 +8,9 @@ import numpy as np
 from ...numerics.arrays import Array
 from ...numerics.weights import effective_size, resample
 
+REPLICAS = 4  # independent runs, whose evidences must agree
+LARGEST_ERROR = 0.1  # of ln Z, in a sample that has converged
+
 Report = Callable[[float], None]  # is told the share of the work that is done
 
 

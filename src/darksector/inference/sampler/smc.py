@@ -8,12 +8,11 @@ from ...numerics.arrays import Array
 from ...numerics.weights import resample
 from .finishing import finish, outskirts_emphasised
 from .mixture import Mixture
-from .sample import Report, Sample
+from .sample import REPLICAS, Report, Sample
 from .sheets import Flattened
 from .target import Target
 from .tempering import Population, differential_evolution, independent, run_chains, temper
 
-REPLICAS = 4
 CHAINS = 500  # in each replica, for up to `USUAL_DIMENSIONS`
 USUAL_DIMENSIONS = 10
 STEPS = 6  # in each chain
