@@ -6,8 +6,9 @@ BIN := .venv/bin
 demo: .venv/.core
 	$(BIN)/darksector reconstruct
 
+# Each of the two workers keeps to one core.
 test: .venv/.test
-	$(BIN)/pytest -q -n 2
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2
 
 lint: .venv/.lint
 	$(BIN)/ruff check .

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import darksector as ds
 from darksector.fitting.configuration import Configuration
 
-DATA = ("sdss-rsd", "union3")
+DATA = ("desi-dr2", "desi-growth", "union3")
 MATTER = {"omega_m": (0.1, 0.5)}
 
 
@@ -67,7 +67,7 @@ def biased_rates(name, probe="clocks"):
 
 @pytest.mark.parametrize("name", ["alpha", "gamma", "epsilon"])
 def test_a_probes_parameter_stays_apart(name):
-    data = ["sdss-rsd", "union3", "cmb"]
+    data = [*DATA, "cmb"]
     plain, named = (ds.fit([*data, biased_rates(one)], "chaplygin", draws=500) for one in ("bias", name))
     assert named.H0 == plain.H0
     assert named.estimates["clocks.alpha" if name == "alpha" else name] == plain.estimates["bias"]
@@ -150,7 +150,7 @@ def test_a_probe_of_the_acoustic_angle_equals_the_bundled_one():
     assert ours.H0.sigma < 0.9 * ds.fit(["desi-dr2", "bbn"], "lcdm").H0.sigma
 
 
-@pytest.mark.parametrize("model", ["cpl", "gp:w_de", None])
+@pytest.mark.parametrize("model", ["wcdm", "gp:w_de", None])
 @pytest.mark.parametrize("name", ["omega_m", "omega_de", "ombch2", "h_r_d", "r_d", "omega_b", "sigma8"])
 def test_a_probe_takes_any_derived_parameter(name, model):
     """Told the value that the other data give already, and three times as precisely, a fit takes on that error."""
