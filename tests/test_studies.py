@@ -119,6 +119,21 @@ def test_a_model_is_not_called_nodes():
     assert "nodes" not in str(refusal.value)
 
 
+def test_the_command_scans_over_models(cli):
+    scan = cli("scan union3 --over model=wcdm,cpl:w0=-0.9,wa=0,gp:w_de -q w_de --z 0,1 --json").json()
+    constant, fixed, free = (band["value"] for band in scan["bands"])
+    assert constant[0] == pytest.approx(constant[1]) != pytest.approx(-0.9)
+    assert fixed == pytest.approx([-0.9, -0.9])
+    assert abs(free[0] - free[1]) > 0.05
+    assert "use ds.scan" in cli("scan union3 --over model=mine.py:E --json").err
+
+
+def test_a_rigid_models_band_is_no_finding_against_lcdm(cli):
+    finding = cli("reconstruct desi-dr2 cmb --model lcdm:omega_k=0.003 -q H --json").json()["finding"]
+    assert "deviation" not in finding
+    assert f"LCDM has {ds.fit(['desi-dr2', 'cmb'], 'lcdm').sampling.chi2_min:.1f}." in finding
+
+
 def test_a_survey_follows_its_distribution_and_errors():
     survey = ds.survey("sn", (0.1, 1.0), lambda z: 0.1 + 0.1 * z, size=20_000, density=lambda z: z**2)
     assert stats.kstest(survey.z, lambda z: (z**3 - 1e-3) / (1 - 1e-3)).pvalue > 0.01

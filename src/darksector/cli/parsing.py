@@ -146,6 +146,11 @@ def scanned(text: str) -> tuple[str, list[Any]]:
             return name, [_words(one) for one in re.findall(r"""(?:"[^"]*"|'[^']*'|,(?=\w+=)|[^,])+""", values)]
         except ValueError:
             raise InputError(f"A quote is not closed in --over {text}.") from None
+    if name == "model":
+        models = [Named.parse(one.strip()) for one in re.split(r",(?!\w+=)", values)]
+        if any(model.file for model in models):
+            raise InputError("--over model= takes the names that `darksector models` lists. For your own, use ds.scan.")
+        return name, [model.resolved("--over") for model in models]
     if ":" in values:
         return name, [setting(f"{value:.12g}") for value in steps(values, "--over")]
     parts = [part.strip() for part in values.split(",")]
