@@ -120,11 +120,12 @@ def test_a_model_is_not_called_nodes():
 
 
 def test_the_command_scans_over_models(cli):
-    scan = cli("scan union3 --over model=wcdm,cpl:w0=-0.9,wa=0,gp:w_de -q w_de --z 0,1 --json").json()
+    scan = cli("scan union3 --over model=wcdm,cpl:w0=-0.9,wa=0,gp:w_de -q w_de --z 0,1 --json --out o").json()
     constant, fixed, free = (band["value"] for band in scan["bands"])
     assert constant[0] == pytest.approx(constant[1]) != pytest.approx(-0.9)
-    assert fixed == pytest.approx([-0.9, -0.9])
+    assert (fixed, scan["bands"][1]["sigma"]) == ([-0.9, -0.9], [0, 0])
     assert abs(free[0] - free[1]) > 0.05
+    assert cli("run o/settings.yaml --json").json()["bands"] == scan["bands"]
     assert "use ds.scan" in cli("scan union3 --over model=mine.py:E --json").err
 
 

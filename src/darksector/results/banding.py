@@ -141,6 +141,7 @@ class BandMaker(NamedTuple):
         summary = ensemble.summarise(draws)
         if self.simultaneous_weights is not None:
             summary[2:] = envelope(draws, self.simultaneous_weights)
+        summary = _without_rounding(summary, quantity)
         value, sigma, lo68, hi68, lo95, hi95 = np.where(undefined < TAIL, summary, np.nan)
         return Band(
             name=quantity.name,
@@ -182,3 +183,14 @@ class BandMaker(NamedTuple):
         if self.growth_premise and quantity.name in OF_GROWTH:
             assumed["growth"] = self.growth_premise
         return assumed
+
+
+def _without_rounding(summary: Array, quantity: Quantity) -> Array:
+    """Where a model fixes a quantity, its band has no width but that of rounding errors. It is given none."""
+    value, sigma, *limits = summary
+    if quantity.in_lcdm is None:
+        is_exact = sigma < 1e-12 * np.abs(value)
+    else:  # such a quantity is of order 1, even where its value is 0
+        is_exact = sigma < 1e-10
+        value = np.where(is_exact, value.round(9) + 0.0, value)
+    return np.array([value, np.where(is_exact, 0.0, sigma), *(np.where(is_exact, value, limit) for limit in limits)])

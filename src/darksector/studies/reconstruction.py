@@ -16,7 +16,7 @@ from ..errors import warn
 from ..execution import Runner
 from ..fitting.configuration import Configuration
 from ..fitting.fit import fitted
-from ..fitting.hypotheses import ModelLike, in_words
+from ..fitting.hypotheses import LCDM, ModelLike, in_words
 from ..results.band import Band, in_bins
 from ..results.bins import RedshiftsOrBins
 from ..results.posterior import Posterior
@@ -67,12 +67,7 @@ class Reconstruction(Study):
         if posterior.sampling and not posterior.sampling.converged:
             return f"The fit to {posterior.sources} has not converged, so its bands cannot be trusted."
         if posterior.sampling and posterior.function is None:
-            # A model's bands are narrow by construction, so their distance from LCDM is no evidence against it.
-            return (
-                f"On {posterior.sources}, {in_words(posterior.settings['model'])} has a best chi^2 of "
-                f"{posterior.sampling.chi2_min:.1f}, and LCDM has {posterior.lcdm['chi2']:.1f}. "
-                "The bands hold only within this model. darksector compare weighs it against LCDM."
-            )
+            return self._on_a_model(posterior.sampling.chi2_min)
         farthest = max(self.bands, key=lambda band: np.nan_to_num(abs(band.deviation[band.peak])))
         if farthest.extrapolated.all():
             return f"None of these redshifts is within {posterior.sources}, so the bands are the prior's extrapolation."
@@ -86,6 +81,18 @@ class Reconstruction(Study):
         if posterior.H0:
             sentences.append(f"H0 = {with_error(*posterior.H0)} km/s/Mpc.")
         return " ".join(sentences)
+
+    def _on_a_model(self, chi2: float) -> str:
+        """A model's bands are narrow by construction, so their distance from LCDM is no evidence against it."""
+        posterior = self.posterior
+        name = posterior.settings["model"]
+        fit = f"On {posterior.sources}, {in_words(name)} has a best chi^2 of {chi2:.1f}"
+        if name == LCDM:
+            return f"{fit}. The bands hold only within this model."
+        return (
+            f"{fit}, and LCDM has {posterior.lcdm['chi2']:.1f}. The bands hold only within this model. "
+            "darksector compare weighs it against LCDM."
+        )
 
     @property
     def premises(self) -> list[str]:

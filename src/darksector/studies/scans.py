@@ -207,7 +207,7 @@ def scan(
     else:
         steps = _steps_over_choice(gather(data), over, values, seed, options, model)
     first = steps[0]
-    as_given = Configuration.to_fit(first.data, seed, options, model, strict=False)
+    as_given = first if over == "model" else Configuration.to_fit(first.data, seed, options, model, strict=False)
     provenance = as_given.provenance(with_defaults=False, also=steps)
     if over in ASSUMED and over not in first.analysis.available(first.data).independent:
         _check_depends(wanted, over)
