@@ -185,7 +185,7 @@ class BandMaker(NamedTuple):
         return assumed
 
 
-def _without_rounding(summary: Array, quantity: Quantity) -> Array:
+def _without_rounding(summary: list[Array], quantity: Quantity) -> list[Array]:
     """Where a model fixes a quantity, its band has no width but that of rounding errors. It is given none."""
     value, sigma, *limits = summary
     if quantity.in_lcdm is None:
@@ -193,4 +193,4 @@ def _without_rounding(summary: Array, quantity: Quantity) -> Array:
     else:  # such a quantity is of order 1, even where its value is 0
         is_exact = sigma < 1e-10
         value = np.where(is_exact, value.round(9) + 0.0, value)
-    return np.array([value, np.where(is_exact, 0.0, sigma), *(np.where(is_exact, value, limit) for limit in limits)])
+    return [value, np.where(is_exact, 0.0, sigma), *(np.where(is_exact, value, limit) for limit in limits)]
