@@ -152,7 +152,14 @@ def features(function: Function | None, prior: ProcessPrior, grid: Grid) -> Feat
             blocks.append(np.column_stack([*terms, amplitude * rotated]))
             weights.append(length_weight * amplitude_weight)
     whole = _stacked(blocks)
-    return Features(mean[fitted], whole[:, fitted, :seen], basis, mean[shown], whole[:, shown], np.log(weights))
+    return Features(
+        mean=mean[fitted],
+        fitted=whole[:, fitted, :seen],
+        basis=basis,
+        shown_mean=mean[shown],
+        shown=whole[:, shown],
+        ln_weights=np.log(weights),
+    )
 
 
 @lru_cache(maxsize=32)
@@ -161,7 +168,9 @@ def rough_covariance(function: Function | None, prior: ProcessPrior, grid: Grid)
     x = np.append(0.0, grid.late.nodes if function is None else grid.x)
     t = stretched(x, prior.stretch)
     cov = np.prod(prior.amplitude) * prior.rough_kernel(function).at(t[:, None] - t)
-    cov = cov[1:, 1:] - cov[:1, 1:] - cov[1:, :1] + cov[0, 0] if function in (None, "rho_de") else cov[1:, 1:]
+    if function in (None, "rho_de"):  # these are known today, so the process is taken less its value there
+        cov = cov - cov[:1] - cov[:, :1] + cov[0, 0]
+    cov = cov[1:, 1:]
     fade = np.ones(len(cov)) if function is None else taper(x[1:], TAPERS[function])
     return cov * np.outer(fade, fade)
 

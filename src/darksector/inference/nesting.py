@@ -29,5 +29,7 @@ def nests_lcdm(whitened: Whitened, lcdm: LCDMFit, best: Array) -> bool:
 
     starts = np.vstack([best, whitened.start_near(lcdm.best)])[:, is_varied]
     match = minimise(by_differences(difference), starts, iterations=40).highest()
-    widest = np.linalg.norm(match.covariance_factor[0], ord=2)
-    return bool(np.abs(match.residuals).max() < MATCHED and np.abs(match.u).max() < INSIDE and widest < DETERMINED)
+    is_matched = np.abs(match.residuals).max() < MATCHED
+    is_inside = np.abs(match.u).max() < INSIDE
+    is_determined = np.linalg.norm(match.covariance_factor[0], ord=2) < DETERMINED
+    return bool(is_matched and is_inside and is_determined)
