@@ -8,7 +8,6 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
-from scipy.optimize import brentq
 
 from ...numerics.arrays import Array
 from ...numerics.weights import effective_size, ln_mean, normalised
@@ -116,6 +115,8 @@ def temper(population: Population, renew: Renewal) -> Tempered:
 
 def _next_rise(ln_likelihood: Array, most: float) -> float:
     """The rise in beta that leaves the share KEPT of the physical points effective, or else the `most`."""
+    from scipy.optimize import brentq  # which is slow to import
+
     physical = ln_likelihood[np.isfinite(ln_likelihood)]
     if not len(physical):
         raise Unreachable
