@@ -56,7 +56,7 @@ def dynesty_nodes(data, live=2000):
     from darksector.published.recipes.nodes import DmEosNodes
 
     recipe = DmEosNodes()
-    dense = DenseLikelihood([recipe.as_fitted(one) for one in recipe.rows(data)])
+    dense = DenseLikelihood([recipe.converted(one) for one in recipe.rows(data)])
     z, at = dense.z, np.linspace(0, 3, 5)
     join = np.linalg.solve(np.exp(-((at[:, None] - at) ** 2) / 2), np.exp(-((at[:, None] - z) ** 2) / 2))
     growth = 3 * cumulative_trapezoid(join / (1 + z), z, initial=0)

@@ -16,7 +16,7 @@ import peers
 from codes import CODES
 
 import darksector as ds
-from darksector.fitting.analysis import Analysis
+from darksector.fitting.configuration import Configuration
 from darksector.inference.likelihood import JointLikelihood, grid_for
 from darksector.inference.whitened import Whitened
 from darksector.numerics.kernels import KERNELS
@@ -105,7 +105,7 @@ def main_job():
 
 
 def observed(name, method="gp", recipe="dm-eos"):
-    analysis = Analysis.of(method, recipe)
+    analysis = Configuration.to_fit(name, 0, {"method": method, "recipe": recipe}).analysis
     (z, _), y, noise = analysis.engine.convert(analysis.job(ds.load(name), 0)).observations
     return z, y, noise
 

@@ -14,6 +14,7 @@ from ..execution import Arrays, Runner
 from ..fitting.analysis import Analysis
 from ..fitting.configuration import Configuration
 from ..fitting.hypotheses import ModelLike
+from ..inference.parametric import Sampled
 from ..numerics.estimate import Estimate
 from ..results.band import ROUNDING
 from ..results.crossing import Crossing
@@ -22,6 +23,7 @@ from .campaigns import Campaign, Mock
 from .mocks import in_lcdm
 
 MOCKS = 20
+SAMPLED_MOCKS = 4  # beside a reconstruction by nodes or a model, each of whose fits can take seconds
 ROUGHLY = {"draws": 100, "members": 10}  # enough for a mean over mocks
 
 
@@ -91,6 +93,11 @@ def events(
     configuration = Configuration.to_fit(data, seed, options, model)
     posterior = posterior or configuration.analysis.fit(configuration.data, seed, runner)
     return events_of(configuration, posterior, mocks, runner)
+
+
+def usual_mocks(analysis: Analysis) -> int:
+    """How many mocks a reconstruction can afford, for the events that it reports."""
+    return SAMPLED_MOCKS if isinstance(analysis.engine, Sampled) else MOCKS
 
 
 def events_of(

@@ -22,7 +22,7 @@ from ..results.bins import RedshiftsOrBins
 from ..results.posterior import Posterior
 from ..results.records import DataSummary
 from .base import Chains, Study, by_file_name, command
-from .events import MOCKS, Events, events_of
+from .events import Events, events_of, usual_mocks
 from .quantities import lacking, usual_quantities
 
 PRINTED_AT = (0, 0.25, 0.5, 1, 1.5, 2)
@@ -195,5 +195,9 @@ def reconstruction(
     posterior = fitted(configuration, runner)
     warn(posterior.warnings)
     result = Reconstruction.of(posterior, quantities, z, bins, simultaneous)
-    events = events_of(configuration, posterior, MOCKS, None) if configuration.recipe == "calibrated" else None
+    events = (
+        events_of(configuration, posterior, usual_mocks(configuration.analysis), None)
+        if configuration.recipe == "calibrated"
+        else None
+    )
     return replace(result, events=events, provenance=configuration.provenance())

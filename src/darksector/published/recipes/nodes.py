@@ -48,9 +48,9 @@ class DmEosSampled(Sampled):
 
     def _as_fitted(self, job: Job) -> Job:
         """The data as the paper fits them. Mocks are drawn with the errors as they were measured."""
-        return replace(job, data=tuple(map(self._converted, job.data)))
+        return replace(job, data=tuple(map(self.converted, job.data)))
 
-    def _converted(self, data: DataSet) -> DataSet:
+    def converted(self, data: DataSet) -> DataSet:
         if isinstance(data, Hubble):
             return data.replacing(noise=WithModes(data.noise, np.full((len(data), 1), self.hubble_offset)))
         if isinstance(data, Supernovae):
