@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import darksector as ds
 from darksector.fitting.configuration import Configuration
 
-DATA = ("desi-dr2", "desi-growth", "union3")
+DATA = ("desi-dr2", "desi-growth", "union3", "cmb")
 MATTER = {"omega_m": (0.1, 0.5)}
 
 
@@ -67,8 +67,7 @@ def biased_rates(name, probe="clocks"):
 
 @pytest.mark.parametrize("name", ["alpha", "gamma", "epsilon"])
 def test_a_probes_parameter_stays_apart(name):
-    data = [*DATA, "cmb"]
-    plain, named = (ds.fit([*data, biased_rates(one)], "chaplygin", draws=500) for one in ("bias", name))
+    plain, named = (ds.fit([*DATA, biased_rates(one)], "chaplygin", draws=500) for one in ("bias", name))
     assert named.H0 == plain.H0
     assert named.estimates["clocks.alpha" if name == "alpha" else name] == plain.estimates["bias"]
     assert named.estimates["model.alpha" if name == "alpha" else "alpha"] == plain.estimates["alpha"]

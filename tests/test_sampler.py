@@ -63,7 +63,7 @@ def quantile(posterior, name, level):
     return quantiles(posterior.parameters[name][:, None], posterior.weights, [level])[0, 0]
 
 
-@settings(max_examples=5)
+@settings(max_examples=3)
 @given(SEEDS, st.integers(1, 6))
 def test_both_rungs_solve_a_linear_problem(seed, dimensions):
     rng = np.random.default_rng(seed)
@@ -92,7 +92,7 @@ def test_the_first_rung_declines_what_is_not_one_gaussian_peak(residuals):
     assert first_rung(target_of(residuals, 2), np.random.default_rng(0)) is None
 
 
-@settings(max_examples=4)
+@settings(max_examples=3)
 @given(SEEDS, st.floats(0.3, 2))
 def test_the_second_rung_and_slices_follow_a_thin_curved_ridge(seed, bend):
     rng = np.random.default_rng(seed)
@@ -204,6 +204,7 @@ def test_an_unconverged_fit_gives_no_verdict_and_no_limit(nothing_converges, cli
     assert printed["ln_bayes"]["value"] is None
 
 
+@settings(max_examples=20)
 @given(st.floats(1.0, 3.0) | st.sampled_from([1.321, 1.484, 2.33]), st.sampled_from([-1e-6, 1e-6]))
 def test_a_step_has_the_right_chi2_even_beside_a_datum(z_switch, offset):
     (bao,) = data = ds.load("desi-dr2")

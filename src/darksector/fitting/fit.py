@@ -37,7 +37,7 @@ def fit(
 
     Examples
     --------
-    >>> posterior = ds.fit(["desi-dr2", "cmb", "union3"], "cpl", omega_k=ds.Uniform(-0.1, 0.1))
+    >>> posterior = ds.fit(["desi-dr2", "cmb", "union3"], "cpl", w0=ds.Uniform(-2, 0))
     >>> w0, error = posterior.estimates["w0"]
     """
     posterior = fitted(Configuration.to_fit(data, seed, options, model), runner)

@@ -308,7 +308,7 @@ def compare(
 
     Examples
     --------
-    >>> result = ds.compare(["desi-dr2", "union3"], ["wcdm", "cpl"])
+    >>> result = ds.compare(["desi-dr2", "cmb", "union3"], ["wcdm", "cpl"])
     >>> ln_B, error = result["cpl"].ln_bayes
     """
     return comparison_of(Configuration.to_compare(data, seed, {"recipe": recipe, **options}, models), runner)
