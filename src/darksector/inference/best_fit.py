@@ -77,7 +77,8 @@ class LCDMFit:
         index = self.whitened.free.index(key)
         prior = self.whitened.priors[key]
         sigma = np.linalg.norm(self._peak.covariance_factor[0, index])
-        return float(prior.at(self._u[index] - sigma)), float(prior.at(self._u[index] + sigma))
+        best = self._u[index]
+        return float(prior.at(best - sigma)), float(prior.at(best + sigma))
 
     def universe(self, values: Values) -> Universe:
         return self.whitened.hypothesis.universe(self.whitened.likelihood.grid, values)

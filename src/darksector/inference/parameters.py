@@ -94,16 +94,13 @@ class FitParameters:
     def is_derivable(self, key: str) -> bool:
         return key in self.definitions and key not in self.defaults
 
-    def has_default_prior(self, key: str) -> bool:
-        return key in self.priors and self.priors[key] == self.defaults[key]
-
     def is_unknown(self, key: str) -> bool:
         """Whether a built-in parameter is free, under a prior that says no more than its usual range does."""
         prior = self.priors.get(key)
         usual = PARAMETERS[key].prior
         if isinstance(prior, Uniform) and isinstance(usual, Uniform):
             return prior.low <= usual.low and usual.high <= prior.high
-        return self.has_default_prior(key)
+        return key in self.priors and prior == self.defaults[key]
 
     def value(self, key: str, universe: Universe) -> Value:
         formula = self.definitions[key].formula

@@ -20,7 +20,9 @@ SHOWN_TOLERANCE = 1e-5  # of E, relative
 
 def on_grid(whitened: Whitened, job: Job, grid: Grid) -> Whitened:
     hypothesis = whitened.hypothesis
-    if len(grid.late.nodes) > MAX_GRID_POINTS or len(grid.late.nodes) * max(map(len, job.data)) > MAX_DESIGN:
+    points = len(grid.late.nodes)
+    most_rows = max(map(len, job.data))
+    if points > MAX_GRID_POINTS or points * most_rows > MAX_DESIGN:
         raise InputError(
             f"Model {hypothesis.name} changes too quickly with redshift to be resolved on these data. "
             "Smooth it, narrow its priors, or name any jumps in `kinks`."

@@ -186,11 +186,13 @@ class BandMaker(NamedTuple):
 
 
 def _without_rounding(summary: list[Array], quantity: Quantity) -> list[Array]:
-    """Where a model fixes a quantity, its band has no width but that of rounding errors. It is given none."""
+    """The summary, with zero width wherever a model fixes the quantity and only rounding errors vary it."""
     value, sigma, *limits = summary
     if quantity.in_lcdm is None:
         is_exact = sigma < 1e-12 * np.abs(value)
     else:  # such a quantity is of order 1, even where its value is 0
         is_exact = sigma < 1e-10
-        value = np.where(is_exact, value.round(9) + 0.0, value)
-    return [value, np.where(is_exact, 0.0, sigma), *(np.where(is_exact, value, limit) for limit in limits)]
+        value = np.where(is_exact, value.round(9) + 0.0, value)  # adding 0 turns -0 into 0
+    sigma = np.where(is_exact, 0.0, sigma)
+    limits = [np.where(is_exact, value, limit) for limit in limits]
+    return [value, sigma, *limits]

@@ -195,9 +195,7 @@ def reconstruction(
     posterior = fitted(configuration, runner)
     warn(posterior.warnings)
     result = Reconstruction.of(posterior, quantities, z, bins, simultaneous)
-    events = (
-        events_of(configuration, posterior, usual_mocks(configuration.analysis), None)
-        if configuration.recipe == "calibrated"
-        else None
-    )
+    events = None
+    if configuration.recipe == "calibrated":
+        events = events_of(configuration, posterior, usual_mocks(configuration.analysis), None)
     return replace(result, events=events, provenance=configuration.provenance())
